@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 MAX_UNREADABLE_SIZE = 100  # In hundredths of a point.
 
+SHAPES = ("sp", "grpSp", "graphicFrame", "pic", "cxnSp")
 _AXES = {"catAx", "dateAx", "valAx", "serAx"}
 
 _SIDES = {"l": "cropleft", "t": "croptop", "r": "cropright", "b": "cropbottom"}
@@ -167,6 +168,20 @@ def _text_of(element: Element | None) -> str:
     return " ".join([*paragraphs, *(value.text or "" for value in element.iter("v"))]).strip()
 
 
+def off_slide(slide: XmlPart, deck: XmlPart) -> set[Element]:
+    """The shapes that were parked beside a slide, where no audience sees them."""
+    size = {axis: whole_number(attribute(deck.root, "sldSz", f"c{axis}")) for axis in "xy"}
+    parked = set()
+    for shape in outermost(slide.root, *SHAPES) if all(size.values()) else ():
+        frames = shape.findall("xfrm") or shape.findall("*/xfrm")
+        if frames and not whole_number(frames[0].get("rot")):
+            for axis, limit in size.items():
+                start = whole_number(attribute(frames[0], "off", axis))
+                if start >= limit or start + whole_number(attribute(frames[0], "ext", f"c{axis}")) < 0:
+                    parked.add(shape)
+    return parked
+
+
 def office_pictures(package: Package) -> list[Embedded]:
     """Each picture of a document or a deck once, in order. Hidden and deleted ones are left out."""
     package.check_size()
@@ -176,24 +191,24 @@ def office_pictures(package: Package) -> list[Embedded]:
     found: dict[tuple[str, Crop], str] = {}
     for part, place in parts.items():
         if is_on(part.root.get("show", "1")):
-            for element, crop in _shown_pictures(part.root):
+            for element, crop in _shown_pictures(part.root, off_slide(part, main)):
                 if name := part.follow(element.get("r:embed") or element.get("r:id")).name:
                     found.setdefault((name, crop), place)
     return [Embedded(place, partial(_load, package, *picture)) for picture, place in found.items()]
 
 
-def _shown_pictures(parent: Element) -> Iterator[tuple[Element, Crop]]:
+def _shown_pictures(parent: Element, parked: set[Element]) -> Iterator[tuple[Element, Crop]]:
     for element in parent:
         if element.tag in {"blip", "imagedata"}:
             yield element, _crop(element, parent)
-        elif not _hides(element):
-            yield from _shown_pictures(element)
+        elif element not in parked and not _hides(element):
+            yield from _shown_pictures(element, parked)
 
 
 def _hides(element: Element) -> bool:
-    if element.tag in NOT_SHOWN or is_switched_on(element, "rPr/vanish"):
-        return True
-    return any(is_on(attribute(element, path, "hidden")) for path in ("docPr", "*/cNvPr"))
+    is_hidden_text = is_switched_on(element, "rPr/vanish") or is_switched_on(element, "trPr/hidden")
+    is_hidden_shape = any(is_on(attribute(element, path, "hidden")) for path in ("docPr", "*/cNvPr"))
+    return element.tag in NOT_SHOWN or is_hidden_text or is_hidden_shape
 
 
 def _crop(element: Element, parent: Element) -> Crop:

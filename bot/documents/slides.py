@@ -3,7 +3,7 @@
 This walks the XML itself, because python-pptx passes over equations, SmartArt and comments.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from xml.etree.ElementTree import Element
 
 from bot.documents import drawings, notation
@@ -14,7 +14,6 @@ from bot.documents.package import XmlPart, all_text, attribute, is_on, number_wi
 
 MAX_LABEL_CHARS = 80
 
-_SHAPES = ("sp", "grpSp", "graphicFrame", "pic", "cxnSp")
 _TITLES = {"title", "ctrTitle"}
 _FIRST_ITEMS = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
 
@@ -22,7 +21,6 @@ _FIRST_ITEMS = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
 def read(file: File) -> Extract:
     file.package.check_size()
     deck = file.package.main
-    width, height = (whole_number(attribute(deck.root, "sldSz", side)) for side in ("cx", "cy"))
     author_lists = (*deck.related("commentAuthors"), *deck.related("authors"))
     authors = {author.get("id", ""): author.get("name", "") for part in author_lists for author in part.root}
     omissions = Omissions()
@@ -35,7 +33,7 @@ def read(file: File) -> Extract:
             omissions.parts["hidden slide"] += 1
             omissions.chars += len(all_text(slide.root))
             continue
-        blocks = Shapes(slide, omissions, (width, height)).blocks()
+        blocks = Shapes(slide, omissions).blocks(drawings.off_slide(slide, deck))
         if blocks := [*blocks, *_speaker_notes(slide, omissions), *_comments(slide, authors)]:
             slides.append(notation.slide(number, blocks))
     return omissions.extract("\n\n".join(slides))
@@ -59,18 +57,17 @@ def _comments(slide: XmlPart, authors: dict[str, str]) -> Iterator[str]:
 class Shapes:
     """Writes one slide, or one page of speaker notes: the title first, and then the order of a screen reader."""
 
-    def __init__(self, part: XmlPart, omissions: Omissions, size: tuple[int, int] | None = None) -> None:
+    def __init__(self, part: XmlPart, omissions: Omissions) -> None:
         self._part = part
         self._omissions = omissions
-        self._size = size
         self._labels: dict[str, str] = {}  # Each shape's text by its id, for the lines that join shapes.
         self._connectors: list[Element] = []
 
-    def blocks(self) -> list[str]:
+    def blocks(self, off_slide: Collection[Element] = ()) -> list[str]:
         blocks: list[str] = []
-        shapes = outermost(self._part.root, *_SHAPES)
+        shapes = outermost(self._part.root, *drawings.SHAPES)
         for shape in sorted(shapes, key=lambda each: _role(each) not in _TITLES):
-            if self._is_off_slide(shape):
+            if shape in off_slide:
                 self._omissions.hide(all_text(shape))
             else:
                 blocks += self._shape(shape)
@@ -82,7 +79,7 @@ class Shapes:
         if is_on(attribute(shape, "*/cNvPr", "hidden")):
             self._omissions.hide(all_text(shape))
         elif shape.tag == "grpSp":
-            for member in outermost(shape, *_SHAPES):
+            for member in outermost(shape, *drawings.SHAPES):
                 yield from self._shape(member)
         elif shape.tag == "cxnSp":
             self._connectors.append(shape)
@@ -154,16 +151,6 @@ class Shapes:
         )
         arrow = "↔" if back and forth else "←" if back else "→" if forth else "—"
         return f"[line: {start} {arrow} {end}]" if start and end else ""
-
-    def _is_off_slide(self, shape: Element) -> bool:
-        frames = [*shape.findall("xfrm"), *shape.findall("*/xfrm")]
-        if not frames or not self._size or not all(self._size) or whole_number(frames[0].get("rot")):
-            return False
-        for axis, limit in zip("xy", self._size, strict=True):
-            start = whole_number(attribute(frames[0], "off", axis))
-            if start >= limit or start + whole_number(attribute(frames[0], "ext", f"c{axis}")) < 0:
-                return True
-        return False
 
 
 def _role(shape: Element) -> str:

@@ -321,6 +321,18 @@ async def test_a_deck_gives_its_pictures_as_cropped_and_none_from_hidden_slides(
     assert [opened(url).size for url in reading.pictures] == [(900, 150)]
 
 
+async def test_a_picture_that_is_parked_beside_its_slide_is_not_sent(reader):
+    deck = pptx.Presentation()
+    shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+    shapes.add_picture(io.BytesIO(saved(picture("Parked"))), deck.slide_width, 0)
+    shapes.add_picture(io.BytesIO(saved(picture("Shown"))), 0, 0)
+    deck.save(data := io.BytesIO())
+
+    reading = await reader.read_file("deck.pptx", data.getvalue(), pictures_only=True)
+
+    assert (reading.text, len(reading.pictures)) == (f"[Picture 1, slide 1, {MARK}]\nShown", 1)
+
+
 def document_with(*images, hidden=()):
     document = docx.Document()
     for image in (*images, *hidden):
@@ -337,6 +349,19 @@ async def test_a_word_document_gives_each_visible_picture_once(reader):
     assert (
         await reader.read_file("plan.docx", data, pictures_only=True)
     ).text == f"[Picture 1, {MARK}]\nShown"
+
+
+async def test_a_picture_in_a_hidden_row_is_not_sent(reader):
+    document = docx.Document()
+    rows = document.add_table(2, 1).rows
+    for row, words in zip(rows, ("Hidden", "Shown"), strict=True):
+        row.cells[0].paragraphs[0].add_run().add_picture(io.BytesIO(saved(picture(words))))
+    rows[0]._tr.get_or_add_trPr().append(docx.oxml.OxmlElement("w:hidden"))
+    document.save(data := io.BytesIO())
+
+    reading = await reader.read_file("plan.docx", data.getvalue(), pictures_only=True)
+
+    assert (reading.text, len(reading.pictures)) == (f"[Picture 1, {MARK}]\nShown", 1)
 
 
 async def test_a_document_with_too_many_pictures_is_refused(reader):
