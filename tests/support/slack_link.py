@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import hmac
 import json
+import secrets
 import time
 from dataclasses import dataclass
 from urllib.parse import urlencode
@@ -49,6 +50,7 @@ class FaultyLink(Link):
         self._http = None
         self._requests = {}  # By their sockets.
         self._retries = set()
+        self._tickets = set()
 
     async def close(self):
         for retry in self._retries:
@@ -57,7 +59,13 @@ class FaultyLink(Link):
         if self._http:
             await self._http.close()
 
+    def new_socket_url(self):
+        self._tickets.add(ticket := secrets.token_hex(12))
+        return f"{super().new_socket_url()}?ticket={ticket}"
+
     async def serve_socket(self, request):
+        if request.query.get("ticket") not in self._tickets:
+            raise web.HTTPUnauthorized
         socket = web.WebSocketResponse(compress=False)
         await socket.prepare(request)
         if len(self.sockets) >= MAX_SOCKETS:

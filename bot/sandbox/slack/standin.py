@@ -38,6 +38,9 @@ class Link:
         self.sockets: list[web.WebSocketResponse] = []
         self._awaited: dict[str, asyncio.Future[Json]] = {}
 
+    def new_socket_url(self) -> str:
+        return self.space.origin.replace("http", "ws", 1) + self.path
+
     async def serve_socket(self, request: web.Request) -> web.WebSocketResponse:
         socket = web.WebSocketResponse(compress=False)
         await socket.prepare(request)
@@ -133,7 +136,7 @@ class SlackStandIn:
         if token not in (self.bot_token, self.app_token):
             raise SlackError("invalid_auth")
         if name == "apps.connections.open":
-            return {"url": self.workspace.origin.replace("http", "ws", 1) + self.link.path}
+            return {"url": self.link.new_socket_url()}
         if name not in api.METHODS:
             raise SlackError("unknown_method")
         return api.METHODS[name](self.workspace, args)
