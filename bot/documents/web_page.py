@@ -21,6 +21,7 @@ from bot.documents.file import File, decode
 from bot.documents.model import SIGN_IN, SLACK_CANVAS, Extract, Omissions, Unreadable
 from bot.documents.notation import spell
 from bot.documents.notices import CannotRead, Part, Paywalled
+from bot.documents.package import number_within, whole_number
 from bot.documents.web_styles import BLOCKS, apply_styles
 
 # A page with more text than this has something to say, even beside a sign-in box or a plea for JavaScript.
@@ -289,13 +290,13 @@ def _verbatim(element: HtmlElement) -> str:
 
 
 def _list(element: HtmlElement, host: str) -> str:
-    number = _whole_number(element.get("start"))
+    number = whole_number(element.get("start"), 1)
     lines = [_flow(element.text)]
     for child in element:
         item = re.sub(r"\n+", "\n", _tidy(_render(child, host) + _flow(child.tail)))
         marker = "  "
         if child.tag == "li":
-            number = _whole_number(child.get("value")) if child.get("value") else number
+            number = whole_number(child.get("value"), number)
             marker = f"{spell(number, element.get('type', '1'))}. " if element.tag == "ol" else "- "
             number += 1
         if item:
@@ -315,12 +316,8 @@ def _table(element: HtmlElement, host: str) -> str:
 
 def _cells(row: HtmlElement, host: str) -> Iterator[notation.TableCell]:
     for cell in row.iterchildren("td", "th"):
-        width, height = (min(_whole_number(cell.get(span)), MAX_SPAN) for span in ("colspan", "rowspan"))
+        width, height = (number_within(cell.get(span), 1, MAX_SPAN) for span in ("colspan", "rowspan"))
         yield notation.TableCell(_inner(cell, host).translate(_RESTORE), width, height)
-
-
-def _whole_number(attribute: str | None) -> int:
-    return int(attribute) if attribute and re.fullmatch(r"[1-9][0-9]{0,8}", attribute) else 1
 
 
 def _describe_graphics(root: HtmlElement, omissions: Omissions) -> None:

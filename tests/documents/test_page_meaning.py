@@ -38,6 +38,7 @@ SEEN = {
         "- ✗ Backups",
     ),
     "lettered list": ("<ol type=a><li>Pay<li value=4>Leave</ol>", "a. Pay\nd. Leave"),
+    "list that starts at zero": ("<ol start=0><li>Prepare<li>Move</ol>", "0. Prepare\n1. Move"),
     "mathml": ("<math><mn>3</mn><mfrac><mn>1</mn><mn>2</mn></mfrac></math>", "3 1/2"),
     "katex": (
         "<span><span><math><semantics><msup><mi>x</mi><mn>2</mn></msup><annotation>x^{2}</annotation></semantics>"
