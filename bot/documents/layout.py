@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 from bot.documents import notation
 
@@ -20,14 +20,23 @@ _WORD_GAP = 0.17
 _MARK_GAP = 0.5  # A raised mark this near belongs to the word before it.
 _SAME_LINE = 0.6
 _SCRIPT_SIZE = 0.9
+_WIDE_SPACE = 0.42
 _PROSE_WIDTH = 11
+_MAX_ROW_DISTANCE = 3.5  # From one baseline of a table to the next.
+_MAX_LEADING = 1.8  # From one baseline of a paragraph to the next.
+_SECTION_GAP = 2.5  # So much space across the page ends its columns.
 
-MAX_RULES = 6000  # More than this is a drawing, and would take long to search.
+_MAX_LONE_LINES = 2  # More lines in a row than this, with nothing beside them, are a paragraph.
+_PROSE_LINES = 4
+_MAX_RULES = 6000  # More than this is a drawing, and would take long to search.
 _TOLERANCE = 3  # Rules that come within this many points of each other meet.
 _OPEN_COLUMN = 20  # In points. Rules that reach so far past a grid hold another column.
 RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]+")
 _WORD = re.compile(r"[^\W\d]{3}")
 _NUMBER = re.compile(r"\W*\d[\d\W]*")
+_LIST_MARK = re.compile(r"[•◦▪●○■–*·-]|\(?(?:\d{1,2}(?:\.\d+)*|[a-zA-Z]|[ivx]+)[.)]|\[\d+\]")
+
+T = TypeVar("T")
 
 
 class Box(NamedTuple):
@@ -63,12 +72,8 @@ class Box(NamedTuple):
         return self.left <= x <= self.right and self.bottom <= y <= self.top
 
     def overlaps(self, other: "Box") -> bool:
-        return (
-            self.bottom < other.top
-            and other.bottom < self.top
-            and self.left < other.right
-            and other.left < self.right
-        )
+        is_level = self.bottom < other.top and other.bottom < self.top
+        return is_level and self.left < other.right and other.left < self.right
 
     def grown(self, margin: float) -> "Box":
         return Box(self.left - margin, self.bottom - margin, self.right + margin, self.top + margin)
@@ -102,10 +107,8 @@ class Run:
     def shares_line_with(self, other: "Run") -> bool:
         """A subscript reaches up to its line. A label under a large figure does not."""
         lower = self if self.baseline < other.baseline else other
-        near = abs(self.baseline - other.baseline) < min(
-            _SAME_LINE * max(self.size, other.size), 0.7 * lower.size
-        )
-        return near and self.upright and other.upright
+        reach = min(_SAME_LINE * max(self.size, other.size), 0.7 * lower.size)
+        return abs(self.baseline - other.baseline) < reach and self.upright and other.upright
 
     def is_level_with(self, box: Box) -> bool:
         return self.upright and self.baseline < box.top and box.bottom < self.baseline + 0.6 * self.size
@@ -134,9 +137,8 @@ class Phrase:
 
     @property
     def text(self) -> str:
-        first = self.runs[0]
-        if len(self.runs) == 1 and not (first.struck or first.link):
-            return first.text.strip()
+        if len(self.runs) == 1 and not (self.main.struck or self.main.link):
+            return self.main.text.strip()
         return notation.spans(self._spans()).strip()
 
     def _spans(self) -> Iterable[notation.Span]:
@@ -165,7 +167,42 @@ def _is_label(run: Run, figure: Run) -> bool:
     return run.size < figure.size / 2 and bool(_WORD.search(run.text))
 
 
-def phrases_of(runs: Iterable[Run], dividers: Sequence[Box] = ()) -> list[Phrase]:
+@dataclass(eq=False)
+class Table:
+    """Two tables with the same cells are still two."""
+
+    rows: list[list[str]]
+
+
+def page_text(runs: Sequence[Run], rules: Sequence[Box] = ()) -> str:
+    """The text of runs that are given in the order of drawing. `rules` are the straight lines on the page."""
+    dividers = [rule for rule in rules if rule.height > rule.width]
+    phrases = _phrases_of(_rejoined(_phrases_of(runs, dividers)), dividers)
+    table_of = _ruled_tables(phrases, rules)
+    upright = [phrase for phrase in phrases if phrase.main.upright]
+    parts = list(_in_reading_order(_blocks(upright, table_of), _direction(upright)))
+    for part in parts:
+        for stretch in _stretches(_lines_of(phrase for phrase in part if phrase not in table_of)):
+            table_of |= _as_table(stretch)
+    ordered = [*chain(*parts), *(phrase for phrase in phrases if not phrase.main.upright)]
+
+    lines: list[str] = []
+    written: set[Table] = set()
+    previous: Phrase | None = None
+    for phrase in ordered:
+        if table := table_of.get(phrase):
+            if table not in written:
+                written.add(table)
+                lines.append(notation.table(table.rows))
+        elif previous and previous.main.shares_line_with(phrase.main):
+            lines[-1] += f" {phrase.text}"
+        else:
+            lines.append(phrase.text)
+        previous = None if table else phrase
+    return "\n".join(lines)
+
+
+def _phrases_of(runs: Iterable[Run], dividers: Sequence[Box] = ()) -> list[Phrase]:
     """Join neighbouring runs, in the order given. No phrase reaches across one of the vertical `dividers`."""
     phrases: list[Phrase] = []
     for run in runs:
@@ -191,7 +228,7 @@ def place_for(runs: Sequence[Run], box: Box) -> tuple[int, Run | None]:
     return (nearest + 1 if is_after_it else nearest), runs[nearest]
 
 
-def lines_of(phrases: Iterable[Phrase]) -> list[list[Phrase]]:
+def _lines_of(phrases: Iterable[Phrase]) -> list[list[Phrase]]:
     """The phrases as the eye groups them: lines from top to bottom, each from left to right."""
     lines: list[list[Phrase]] = []
     for phrase in sorted(phrases, key=lambda each: -each.main.baseline):
@@ -210,23 +247,18 @@ def _continues(phrase: Phrase, run: Run, dividers: Sequence[Box]) -> bool:
     return not any(min(x1, x2) < rule.left < max(x1, x2) and rule.bottom < y < rule.top for rule in dividers)
 
 
-@dataclass(frozen=True)
-class Table:
-    """The cells of a table, and the phrases that went into them."""
-
-    rows: list[list[str]]
-    phrases: list[Phrase]
+# Tables with rules.
 
 
-def ruled_tables(phrases: Sequence[Phrase], rules: Sequence[Box]) -> Iterator[Table]:
+def _ruled_tables(phrases: Sequence[Phrase], rules: Sequence[Box]) -> dict[Phrase, Table]:
+    """The table of each phrase that lies in one. The smallest grid around a phrase takes it."""
     vertical = sum(rule.height > rule.width for rule in rules)
-    if min(vertical, len(rules) - vertical) < 3 or len(rules) > MAX_RULES:
-        return
-    taken: set[Phrase] = set()
+    if min(vertical, len(rules) - vertical) < 3 or len(rules) > _MAX_RULES:
+        return {}
+    table_of: dict[Phrase, Table] = {}
     for cells in sorted(_grids(rules), key=lambda cells: Box.around(cells).area):
-        if table := _filled(cells, [phrase for phrase in phrases if phrase not in taken]):
-            taken.update(table.phrases)
-            yield table
+        table_of |= _filled(cells, [phrase for phrase in phrases if phrase not in table_of])
+    return table_of
 
 
 def _grids(rules: Sequence[Box]) -> Iterator[list[Box]]:
@@ -262,12 +294,12 @@ def _edge(rule: Box) -> dict[str, Any]:
     }
 
 
-def _filled(cells: list[Box], phrases: Sequence[Phrase]) -> Table | None:
-    """The grid with its text, or None if it is only a frame or the background of a chart."""
+def _filled(cells: list[Box], phrases: Sequence[Phrase]) -> dict[Phrase, Table]:
+    """The grid as the table of the phrases in it, unless it is only a frame or the background of a chart."""
     lefts = sorted({cell.left for cell in cells})
     tops = sorted({cell.top for cell in cells}, reverse=True)
     if len(lefts) < 2 or len(tops) < 2:
-        return None
+        return {}
     centres = [(phrase, *phrase.centre) for phrase in phrases]
     contents: dict[Box, list[Phrase]] = {}
     rows: list[list[str]] = []
@@ -281,13 +313,13 @@ def _filled(cells: list[Box], phrases: Sequence[Phrase]) -> Table | None:
         places = (next((cell for cell in crossed if cell.left <= x < cell.right), None) for x in lefts)
         rows += _rows([contents[cell] if cell else [] for cell in places])
     if sum(map(bool, contents.values())) < max(3, len(cells) / 10) or any(map(_is_table, contents.values())):
-        return None
-    return Table(rows, [phrase for inside in contents.values() for phrase in inside])
+        return {}
+    return dict.fromkeys(chain(*contents.values()), Table(rows))
 
 
 def _is_table(cell: list[Phrase]) -> bool:
     """Whether one ruled box holds several rows, each with numbers beside a label."""
-    return sum(_has_number(line[1:]) for line in lines_of(cell)) > 2
+    return sum(_has_number(line[1:]) for line in _lines_of(cell)) > 2
 
 
 def _has_number(phrases: Iterable[Phrase]) -> bool:
@@ -296,18 +328,14 @@ def _has_number(phrases: Iterable[Phrase]) -> bool:
 
 def _rows(cells: list[list[Phrase]]) -> list[list[str]]:
     """One row of the grid. An invoice rules only its columns, so stacked numbers mean several rows."""
-    stacked = [cell for cell in cells if len(cell) > 1 and len(lines_of(cell)) > 1]
+    stacked = [cell for cell in cells if len(cell) > 1 and len(_lines_of(cell)) > 1]
     if len(stacked) < 2 or not any(all(_NUMBER.fullmatch(each.text) for each in cell) for cell in stacked):
         return [[" ".join(phrase.text for phrase in cell) for cell in cells]]
-    lines = lines_of({phrase: None for cell in cells for phrase in cell})
+    lines = _lines_of({phrase: None for cell in cells for phrase in cell})
     return [[" ".join(phrase.text for phrase in line if phrase in cell) for cell in cells] for line in lines]
 
 
-_MAX_ROW_DISTANCE = 3.5  # In ems, from one baseline to the next.
-_MAX_LONE_LINES = 2  # More lines in a row than this, with nothing beside them, are a paragraph.
-_WIDE_SPACE = 0.42  # In ems.
-_PROSE_LINES = 4
-_LIST_MARK = re.compile(r"[•◦▪●○■–*·-]|\(?(?:\d{1,2}(?:\.\d+)*|[a-zA-Z]|[ivx]+)[.)]|\[\d+\]")
+# Tables without rules, which show only in how their phrases line up.
 
 Line = list[Phrase]
 Column = tuple[float, float]  # Its left and right edge.
@@ -362,22 +390,23 @@ def _is_lone_at_left(line: Line, block: list[Line]) -> bool:
     return len(line) == 1 and line[0].left < block[0][0].right
 
 
-def _as_table(block: list[Line]) -> Table | None:
+def _as_table(block: list[Line]) -> dict[Phrase, Table]:
+    """The lines as the table of their phrases, unless they are a list or prose."""
     while _is_lone_at_left(block[-1], block):  # Prose that follows the table.
         block = block[:-1]
     full = [line for line in block if len(line) > 1]
     if len(full) < 2 or all(len(line) == 2 and _LIST_MARK.fullmatch(line[0].text) for line in full):
-        return None
+        return {}
     lines = [_cells(line) for line in block]
     columns = _paired(_columns_of(lines), lines)
     # Wide spaces in justified prose look like gaps, but they do not line up.
     if len(columns) < 2 or len(columns) >= sum(map(len, lines)):
-        return None
+        return {}
     place = {cell: _covered(cell, columns)[0] for cell in chain(*lines)}
     rows = [
         [" ".join(cell.text for cell in line if place[cell] == each) for each in columns] for line in lines
     ]
-    return Table(rows, [phrase for line in block for phrase in line])
+    return dict.fromkeys(chain(*block), Table(rows))
 
 
 def _columns_of(lines: list[Line]) -> list[Column]:
@@ -397,17 +426,14 @@ def _cells(line: Line) -> Line:
     for phrase in line:
         ends = [index for index, pair in enumerate(pairwise(phrase.runs), 1) if _ends_cell(*pair)]
         for start, end in pairwise([0, *ends, len(phrase.runs)]):
-            cells += phrases_of(phrase.runs[start:end])
+            cells += _phrases_of(phrase.runs[start:end])
     return cells
 
 
 def _ends_cell(run: Run, following: Run) -> bool:
     is_number = run.text.rstrip(" %€$£)")[-1:].isdigit()
-    return (
-        run.may_end_cell
-        and run.baseline == following.baseline
-        and (is_number or run.gap_to(following) > _WIDE_SPACE)
-    )
+    stands_apart = is_number or run.gap_to(following) > _WIDE_SPACE
+    return run.may_end_cell and run.baseline == following.baseline and stands_apart
 
 
 def _paired(columns: list[Column], lines: list[Line]) -> list[Column]:
@@ -435,17 +461,11 @@ def _covered(phrase: Phrase, columns: list[Column]) -> list[Column]:
 
 
 def _merged(spans: list[Column]) -> list[Column]:
-    columns: list[Column] = []
-    for left, right in sorted(spans):
-        if columns and left <= columns[-1][1]:
-            columns[-1] = (columns[-1][0], max(right, columns[-1][1]))
-        else:
-            columns.append((left, right))
-    return columns
+    groups = _overlapping(spans, lambda span: span)
+    return [(group[0][0], max(right for _left, right in group)) for group in groups]
 
 
-_MAX_LEADING = 1.8  # In ems, from one baseline of a paragraph to the next.
-_SECTION_GAP = 2.5  # In ems. So much space across the page ends its columns.
+# The reading order.
 
 
 class Block(NamedTuple):
@@ -466,7 +486,7 @@ def _rejoined(phrases: Sequence[Phrase]) -> list[Run]:
     """Put words that were drawn apart from their line, such as a blank that was filled in, back into it."""
     drawn = {phrase: index for index, phrase in enumerate(phrases)}
     chains: list[list[Phrase]] = []
-    for line in lines_of(phrases):
+    for line in _lines_of(phrases):
         chains.append(line[:1])
         for before, phrase in pairwise(line):
             if abs(phrase.left - before.right) < _MARK_GAP * min(before.main.size, phrase.main.size):
@@ -479,13 +499,11 @@ def _rejoined(phrases: Sequence[Phrase]) -> list[Run]:
 
 
 def _blocks(phrases: Sequence[Phrase], table_of: dict[Phrase, Table]) -> list[Block]:
-    groups: dict[int, list[Phrase]] = {}
-    key = 0
+    groups: dict[Table | Phrase, list[Phrase]] = {}  # By the table, or else by the first phrase.
+    key: Table | Phrase
     for before, phrase in zip([None, *phrases], phrases, strict=False):
-        if phrase in table_of:
-            key = id(table_of[phrase])
-        elif not before or before in table_of or not _follows(before, phrase):
-            key = id(phrase)
+        if phrase in table_of or not before or before in table_of or not _follows(before, phrase):
+            key = table_of.get(phrase, phrase)
         groups.setdefault(key, []).append(phrase)
     return [
         Block(group, Box.around(run.box for phrase in group for run in phrase.runs), index)
@@ -496,9 +514,8 @@ def _blocks(phrases: Sequence[Phrase], table_of: dict[Phrase, Table]) -> list[Bl
 def _follows(before: Phrase, phrase: Phrase) -> bool:
     size = min(before.main.size, phrase.main.size)
     gap = max(phrase.left - before.right, before.left - phrase.right)
-    return (
-        gap < COLUMN_GAP * size and -0.8 < (before.main.baseline - phrase.main.baseline) / size < _MAX_LEADING
-    )
+    drop = (before.main.baseline - phrase.main.baseline) / size
+    return gap < COLUMN_GAP * size and -0.8 < drop < _MAX_LEADING
 
 
 def _in_reading_order(blocks: list[Block], direction: int) -> Iterator[list[Phrase]]:
@@ -520,7 +537,7 @@ def _in_reading_order(blocks: list[Block], direction: int) -> Iterator[list[Phra
             if len(columns := _columns(band)) > 1 and _run_on(columns):
                 yield from (part, *map(_in_rows, columns[::direction]))
                 part = []
-            elif all(len(lines_of(block.phrases)) == 1 for block in band):
+            elif all(len(_lines_of(block.phrases)) == 1 for block in band):
                 part += _in_rows(band, direction)
             else:
                 part += _phrases(sorted(band, key=lambda block: block.drawn))
@@ -529,21 +546,22 @@ def _in_reading_order(blocks: list[Block], direction: int) -> Iterator[list[Phra
 
 def _bands(blocks: list[Block]) -> list[list[Block]]:
     """Cut wherever a blank strip runs all the way across."""
-    return _grouped(blocks, lambda box: (-box.top, -box.bottom))
+    return _overlapping(blocks, lambda block: (-block.box.top, -block.box.bottom))
 
 
 def _columns(blocks: list[Block]) -> list[list[Block]]:
-    return _grouped(blocks, lambda box: (box.left, box.right))
+    return _overlapping(blocks, lambda block: (block.box.left, block.box.right))
 
 
-def _grouped(blocks: list[Block], extent: Callable[[Box], tuple[float, float]]) -> list[list[Block]]:
-    groups: list[list[Block]] = []
+def _overlapping(items: list[T], extent: Callable[[T], tuple[float, float]]) -> list[list[T]]:
+    """Group the items whose extents along one axis overlap, in the order of that axis."""
+    groups: list[list[T]] = []
     reach = -math.inf
-    for block in sorted(blocks, key=lambda each: extent(each.box)):
-        start, end = extent(block.box)
+    for item in sorted(items, key=extent):
+        start, end = extent(item)
         if start > reach:
             groups.append([])
-        groups[-1].append(block)
+        groups[-1].append(item)
         reach = max(reach, end)
     return groups
 
@@ -553,7 +571,7 @@ def _phrases(blocks: list[Block]) -> list[Phrase]:
 
 
 def _in_rows(blocks: list[Block], direction: int = 1) -> list[Phrase]:
-    return [phrase for line in lines_of(_phrases(blocks)) for phrase in line[::direction]]
+    return [phrase for line in _lines_of(_phrases(blocks)) for phrase in line[::direction]]
 
 
 def _share_columns(above: list[Block], below: list[Block]) -> bool:
@@ -583,8 +601,8 @@ def _are_apart(left: list[Block], right: list[Block]) -> bool:
     """Whether two sides were drawn one after the other, and are not labels beside their values."""
     sides = sorted([(block.drawn, "left") for block in left] + [(block.drawn, "right") for block in right])
     crossings = sum(one != other for (_, one), (_, other) in pairwise(sides))
-    fewer, more = sorted(len(lines_of(_phrases(side))) for side in (left, right))
-    is_row_for_row = len(lines_of(_phrases(left + right))) == more <= fewer + 2
+    fewer, more = sorted(len(_lines_of(_phrases(side))) for side in (left, right))
+    is_row_for_row = len(_lines_of(_phrases(left + right))) == more <= fewer + 2
     has_values = not all(any(each.is_long for each in _phrases(side)) for side in (left, right))
     return crossings <= max(2, fewer / 3) and not (is_row_for_row and has_values)
 
@@ -606,32 +624,3 @@ def _is_prose(column: list[Block]) -> bool:
     full = sum(line.is_long and line.right - line.left > 0.75 * width for line in lines)
     going_on = sum(line.text[:1].isalpha() and not line.text[0].isupper() for line in lines)
     return full >= max(2, len(lines) / 2) and going_on >= len(lines) / 3
-
-
-def page_text(runs: Sequence[Run], rules: Sequence[Box] = ()) -> str:
-    """The text of runs that are given in the order of drawing. `rules` are the straight lines on the page."""
-    dividers = [rule for rule in rules if rule.height > rule.width]
-    phrases = phrases_of(_rejoined(phrases_of(runs, dividers)), dividers)
-    table_of = {phrase: table for table in ruled_tables(phrases, rules) for phrase in table.phrases}
-    upright = [phrase for phrase in phrases if phrase.main.upright]
-    parts = list(_in_reading_order(_blocks(upright, table_of), _direction(upright)))
-    for part in parts:
-        free = [phrase for phrase in part if phrase not in table_of]
-        tables = filter(None, map(_as_table, _stretches(lines_of(free))))
-        table_of |= {phrase: table for table in tables for phrase in table.phrases}
-    phrases = [*chain(*parts), *(phrase for phrase in phrases if not phrase.main.upright)]
-
-    lines: list[str] = []
-    written: set[int] = set()
-    previous: Phrase | None = None
-    for phrase in phrases:
-        if table := table_of.get(phrase):
-            if id(table) not in written:
-                written.add(id(table))
-                lines.append(notation.table(table.rows))
-        elif previous and previous.main.shares_line_with(phrase.main):
-            lines[-1] += f" {phrase.text}"
-        else:
-            lines.append(phrase.text)
-        previous = None if table else phrase
-    return "\n".join(lines)

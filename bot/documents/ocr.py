@@ -23,9 +23,7 @@ LANGUAGES_VARIABLE = "ROUNDTABLE_OCR_LANGUAGES"
 ENVIRONMENT = ("PATH", "LD_LIBRARY_PATH", "TESSDATA_PREFIX", LANGUAGES_VARIABLE)  # What it needs of ours.
 TIME_LIMIT_S = 40  # For each run of Tesseract, which takes a few seconds on an idle machine.
 MAX_PIXELS = 9_000_000  # An A4 page at 300 dots to the inch.
-_SMALL_PIXELS = (
-    2_000_000  # The type in a screenshot is too small for Tesseract, so such a picture is doubled.
-)
+_SMALL_PIXELS = 2_000_000  # A screenshot's type is too small for Tesseract, so such a picture is doubled.
 _DOUBTFUL_CONFIDENCE = 55
 _LEGIBLE_CONFIDENCE = 75  # Read in the wrong language, nearly every line stays below this.
 _MAX_ILLEGIBLE_SHARE = 0.25

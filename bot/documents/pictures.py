@@ -3,7 +3,6 @@
 import base64
 import io
 import warnings
-from collections.abc import Iterable
 from dataclasses import replace
 
 import pi_heif
@@ -28,9 +27,9 @@ pi_heif.register_heif_opener(decode_threads=1, thumbnails=False)  # Each thread 
 def read(file: File) -> Extract:
     image, frames = open_picture(file.data)
     found = _extract(image, "Picture", file.hints.language)
-    return (
-        replace(found, notes=(*found.notes, notices.FirstFrameOnly(frames=frames))) if frames > 1 else found
-    )
+    if frames > 1:
+        return replace(found, notes=(*found.notes, notices.FirstFrameOnly(frames=frames)))
+    return found
 
 
 def read_embedded(embedded: list[Embedded], language: str) -> Extract:
@@ -47,7 +46,8 @@ def read_embedded(embedded: list[Embedded], language: str) -> Extract:
         found.append(_extract(image, label, language))
     if not found:
         raise Unreadable(notices.NoPicturesInside())
-    notes = _summary(note for each in found for note in each.notes)
+    distinct = list(dict.fromkeys(note for each in found for note in each.notes))
+    notes = [note for note in distinct if note != notices.NoTextRecognised()] or distinct
     if missing := len(embedded) - len(found):
         notes.append(notices.NotSent(part="picture", count=missing))
     pictures = tuple(url for each in found for url in each.pictures)
@@ -73,11 +73,6 @@ def _extract(image: Image.Image, label: str, language: str) -> Extract:
     return Extract(text, (note,), pictures=(data_url(image),))
 
 
-def _summary(notes: Iterable[Notice]) -> list[Notice]:
-    distinct = list(dict.fromkeys(notes))
-    return [note for note in distinct if note != notices.NoTextRecognised()] or distinct
-
-
 def open_picture(data: bytes) -> tuple[Image.Image, int]:
     """The first frame, upright and on a plain background, and the number of frames."""
     too_large = Unreadable(notices.TooManyPixels(megapixels=MAX_MEGAPIXELS))
@@ -101,9 +96,8 @@ def data_url(image: Image.Image) -> str:
     """The picture scaled down, and copied pixel by pixel so that no metadata comes along."""
     scale = min(1, SENT_SIDE / max(image.size), (SENT_PIXELS / (image.width * image.height)) ** 0.5)
     size = max(1, int(image.width * scale)), max(1, int(image.height * scale))
-    bare = Image.frombytes(
-        "RGB", size, image.resize(size, Image.Resampling.LANCZOS, reducing_gap=3).tobytes()
-    )
+    scaled = image.resize(size, Image.Resampling.LANCZOS, reducing_gap=3)
+    bare = Image.frombytes("RGB", size, scaled.tobytes())
     # PNG keeps the type in a screenshot sharp. A photo is too large that way.
     for kind, quality in (("png", 0), ("jpeg", 85), ("jpeg", 60), ("jpeg", 30)):
         encoded = io.BytesIO()

@@ -153,9 +153,7 @@ class Characters:
         while start < end:
             drawn = self._object_at(start)
             stop = self._end_of(drawn, start, end)
-            baseline = self.frame.point(*self._origin(start))[1]
-            run = Run("", 0, 0, baseline, drawn.size, start, drawn.upright)
-            self._place(run, stop)
+            run = self._run(start, stop, self._baseline(start), drawn)
             run.may_end_cell = run.text.endswith(" ") and not self._is_drawn(start + len(run.text) - 1)
             yield run
             start = stop
@@ -177,27 +175,27 @@ class Characters:
         return start + len(self.text[start:outside].rstrip())
 
     def _part(self, run: Run, start: int, end: int) -> Run:
-        part = Run("", 0, 0, run.baseline, run.size, start, run.upright)
+        part = self._run(start, end, run.baseline, run)
         part.may_end_cell = run.may_end_cell and end + 1 == run.start + len(run.text)
-        return self._place(part, end)
+        return part
 
-    def _place(self, run: Run, end: int) -> Run:
-        """Give a run its text, with the space that follows it, and its extent."""
-        first = self._box(run.start)
-        last = self._box(end - 1) if end - run.start > 1 else first
-        run.text = self.text[run.start : end + 1 if self.text.startswith(" ", end) else end]
-        run.left, run.right = min(first.left, last.left), max(first.right, last.right)
-        return run
+    def _run(self, start: int, end: int, baseline: float, like: TextObject | Run) -> Run:
+        """These characters, with the space that follows them."""
+        first = self._box(start)
+        last = self._box(end - 1) if end - start > 1 else first
+        text = self.text[start : end + 1 if self.text.startswith(" ", end) else end]
+        left, right = min(first.left, last.left), max(first.right, last.right)
+        return Run(text, left, right, baseline, like.size, start, like.upright)
 
     def _box(self, index: int) -> Box:
         rect = self._rect
         raw.FPDFText_GetLooseCharBox(self._raw, index, rect)
         return self.frame.box(rect.left, rect.bottom, rect.right, rect.top)
 
-    def _origin(self, index: int) -> tuple[float, float]:
+    def _baseline(self, index: int) -> float:
         x, y = c_double(), c_double()
         raw.FPDFText_GetCharOrigin(self._raw, index, x, y)
-        return x.value, y.value
+        return self.frame.point(x.value, y.value)[1]
 
     def _object_at(self, index: int) -> TextObject:
         handle = raw.FPDFText_GetTextObject(self._raw, index)
