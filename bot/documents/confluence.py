@@ -130,9 +130,8 @@ class _Page:
 
     def _link(self, link: etree._Element) -> str:
         """A link inside Confluence has a page's title or a file's name where others have an address."""
-        label = self.inside(link.find("{ac}link-body")) or escape(
-            _text(link.find("{ac}plain-text-link-body"))
-        )
+        rich, plain = link.find("{ac}link-body"), link.find("{ac}plain-text-link-body")
+        label = self.inside(rich) or escape(_text(plain))
         target = escape(_target(link) or link.get("{ac}anchor", ""))
         if label and target and label != target:
             return f"{label} (link to: {target})"
