@@ -113,7 +113,7 @@ SKIP_INQUIRY = Action(
     label=Label(N_("Skip slow Host"), "n"),
     transition=skip,
     stages=ANY_STAGE - {Stage.ASKING, Stage.SYNTHESIZING},  # There its key and its label mean something else.
-    requires=Requirement(lambda table: bool(table.inquiries_to_answer), N_("The Host has finished.")),
+    requires=Requirement(lambda table: table.inquiries_to_answer, N_("The Host has finished.")),
     once_per_step=True,
     main=during(Stage.OPEN, *ENDED),
 )
@@ -121,7 +121,7 @@ RETRY_INQUIRY = Action(
     id="retry_inquiry",
     label=Label(N_("Retry question"), "tq"),
     transition=retry,
-    requires=Requirement(lambda table: bool(unanswered(table)), N_("That question has been asked again.")),
+    requires=Requirement(unanswered, N_("That question has been asked again.")),
     once_per_step=True,
     offered=ASK_HOST.offered,
     main=lambda table: table.inquiries[-1].status is Status.FAILED,

@@ -20,9 +20,8 @@ class Position(Value):
     reason: str = ""
     sealed: bool = False  # Stated before any answer could be seen.
     changed_after_reveal: bool = False  # Its author had stated another under the seal.
-    for_host: bool = (
-        False  # Its form said that the Host may read it. Earlier forms promised that no model would.
-    )
+    # Its form said that the Host may read it. The forms of earlier releases promised that no model would.
+    for_host: bool = False
 
 
 def standing_positions(positions: Iterable[Position]) -> list[Position]:

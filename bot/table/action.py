@@ -104,7 +104,7 @@ class Label(NamedTuple):
 class Requirement(NamedTuple):
     """Something that must hold for an action besides the stage, and what a person is told if it does not."""
 
-    holds: Condition
+    holds: Callable[[RoundtableState], object]  # Such as a list that must not be empty.
     otherwise: str
 
 
@@ -153,7 +153,7 @@ class Action(Generic[*Args]):
     def is_possible(self, table: RoundtableState) -> bool:
         if (table.imported and not self.for_imported) or (table.is_withdrawn and not self.while_withdrawn):
             return False
-        return self._fits_stage(table) and (self.requires is None or self.requires.holds(table))
+        return self._fits_stage(table) and (self.requires is None or bool(self.requires.holds(table)))
 
     def is_offered(self, table: RoundtableState) -> bool:
         return self.is_possible(table) and self.offered(table)

@@ -168,7 +168,7 @@ PASTE = Action(
     label=Label(N_("Paste answer"), "p"),
     transition=steering.paste,
     stages=[*GATHERING_ANSWERS, Stage.SEALED, Stage.OPEN],
-    requires=Requirement(lambda table: bool(steering.pastable(table)), steering.NO_ANSWER_NEEDED),
+    requires=Requirement(steering.pastable, steering.NO_ANSWER_NEEDED),
     reopens=True,
     main=_lacks_answers,
 )
@@ -177,7 +177,7 @@ REPLACE_PASTE = Action(
     label=Label(N_("Replace answer"), "e"),
     transition=steering.replace_paste,
     stages=[*PASTE.stages, Stage.SYNTHESIZING, Stage.HOST_FAILED],
-    requires=Requirement(lambda table: bool(steering.replaceable(table)), steering.TOO_LATE_TO_REPLACE),
+    requires=Requirement(steering.replaceable, steering.TOO_LATE_TO_REPLACE),
     reopens=True,
 )
 CONTINUE = Action(

@@ -36,7 +36,6 @@ _SELF_INTRODUCTIONS = r"""
 _TOKEN = UnicodePattern(r"(?:\b[Ss]eats? )?⟦\s?([A-Z])\s?\d*\s?⟧")
 _SENTENCE_NUMBERS = UnicodePattern(r"\[([A-Z]\d{1,5}(?:, ?[A-Z]\d{1,5})*+)\]")
 _LETTER = r"[A-Z](?![\p{Latin}\d+\#]|[.-]\p{Latin}{2}|\.[A-Z]|(?<=A)/B\stest)"
-_MAY_HOLD_LETTER = re.compile(r"[A-Z](?![A-Za-z])")
 _AND = r"(?:,?\s(?:and|or|und|oder|et|ou|y|o|e|en|of|и|или)\s|,\s?|\s?[/&、和与と]\s?)"
 # A letter alone may be an option, a plan or a grade. It is surely a seat only after the word for one.
 _SEAT_LETTERS = UnicodePattern(
@@ -117,15 +116,15 @@ def host_text(table: RoundtableState, written: str, quoted: Iterable[str] = ()) 
     letters = seat_letters(table, text)
     named = [each.label for each in table.participants if f"@{each.label}" in text]
     rest = with_letters(table, text)
-    named += [each.label for each in table.participants if _is_named(each, rest)]
+    named += [
+        each.label for each in table.participants if _mention(each.seat, each.role, each.family).search(rest)
+    ]
     unquoted = (label for label in dict.fromkeys([*named, *letters.values()]) if label not in quoted)
     return HostText(text=text, names=tuple(unquoted), letters=letters)
 
 
 def seat_letters(table: RoundtableState, text: str) -> dict[str, str]:
     """The label of each seat that a text surely names by its letter."""
-    if not _MAY_HOLD_LETTER.search(text):
-        return {}
     found = {each for match in _SEAT_LETTERS.finditer(text) for each in match.captures("letter")}
     if found and _SEAT_LETTERS.search("\n".join(table.asked_texts)):
         return {}  # The question has seats of its own, which the text may mean.
@@ -134,8 +133,6 @@ def seat_letters(table: RoundtableState, text: str) -> dict[str, str]:
 
 def with_letters(table: RoundtableState, text: str) -> str:
     """The Host's words with a letter for each label again, for a synthesis that goes back to the seats."""
-    if "@" not in text:
-        return text
     for each in sorted(table.participants, key=lambda each: -len(each.label)):
         text = text.replace(f"@{each.label}", f"Seat {each.letter}")
     return text
@@ -147,16 +144,9 @@ def blind_facts(table: RoundtableState, facts: TeamFacts) -> str:
     return facts.model_copy(update={"answers": answers}).text
 
 
-def _is_named(participant: Participant, text: str) -> bool:
-    names = (participant.seat, participant.role, participant.family, f"Chat{participant.family}")
-    if not any(cue in text for cue in ("@", *names) if cue):
-        return False
-    return bool(_mention(names).search(text))
-
-
 @lru_cache(maxsize=128)
-def _mention(names: tuple[str | None, ...]) -> UnicodePattern:
-    name = _any_of(*names)
+def _mention(seat: str, role: str | None, family: str) -> UnicodePattern:
+    name = _any_of(seat, role, family, f"Chat{family}")
     return UnicodePattern(rf"(?:(?<![A-Za-z0-9]){name}|@(?i:{name}))(?![A-Za-z0-9])")
 
 

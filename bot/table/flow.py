@@ -70,11 +70,8 @@ def next_deadline(table: Roundtable) -> datetime | None:
 
 def guest_deadlines(table: RoundtableState) -> list[tuple[Turn, datetime]]:
     """The turns that wait for a guest, each with the moment at which it times out."""
-    return [
-        (turn, turn.started_at + timedelta(seconds=table.seat_timeout_s))
-        for turn in table.turns_with(Status.PENDING)
-        if table.participant(turn.label).route == "mailbox"
-    ]
+    timeout = timedelta(seconds=table.seat_timeout_s)
+    return [(turn, turn.started_at + timeout) for turn in table.pending_by("mailbox")]
 
 
 def await_synthesis(table: Roundtable, *, with_replies: bool = False) -> None:
@@ -157,12 +154,8 @@ def _held_sources_expire(table: Roundtable) -> datetime | None:
 
 def _silence_ends(table: Roundtable) -> datetime | None:
     """When the record is attached unasked, because nothing has happened for a day."""
-    if table.record_is_current:
-        return None
-    waits_for_paste = any(
-        table.participant(t.label).route == "paste" for t in table.turns_with(Status.PENDING)
-    )
-    return None if table.stage in WORKING and not waits_for_paste else table.active_at + SILENCE
+    is_at_work = table.stage in WORKING and not table.pending_by("paste")
+    return None if is_at_work or table.record_is_current else table.active_at + SILENCE
 
 
 def _runs_by_itself(table: Roundtable) -> bool:

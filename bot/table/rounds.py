@@ -19,9 +19,7 @@ def usual_responders(table: RoundtableState) -> list[str]:
     return [turn.label for turn in table.latest_answers if not table.participant(turn.label).disabled]
 
 
-HAS_RESPONDERS = Requirement(
-    lambda table: bool(usual_responders(table)), N_("No seat is left that could respond.")
-)
+HAS_RESPONDERS = Requirement(usual_responders, N_("No seat is left that could respond."))
 
 
 def late_joiners(table: RoundtableState) -> list[str]:

@@ -30,6 +30,7 @@ from bot.table.models import (
     Participant,
     Person,
     Round,
+    SeatRoute,
     StandingContext,
     Status,
     TopicBrief,
@@ -299,11 +300,7 @@ class RoundtableState(
     @property
     def turns_to_call(self) -> list[Turn]:
         """The turns that need a `turn` job. Paste seats and guests bring their answers themselves."""
-        if self.awaiting_search_consent:
-            return []
-        return [
-            turn for turn in self.turns_with(Status.PENDING) if self.participant(turn.label).route == "api"
-        ]
+        return [] if self.awaiting_search_consent else self.pending_by("api")
 
     @property
     def turns_to_check(self) -> list[Turn]:
@@ -343,9 +340,8 @@ class RoundtableState(
     @property
     def unread_positions(self) -> int:
         """How many positions the Host may read, and has not read for the latest synthesis."""
-        return len(
-            set(self.positions_for_host).difference(self.synthesis.positions_read if self.synthesis else ())
-        )
+        read = self.synthesis.positions_read if self.synthesis else ()
+        return len(set(self.positions_for_host).difference(read))
 
     @property
     def record_is_current(self) -> bool:
@@ -391,9 +387,8 @@ class RoundtableState(
             each.at for each in self.events if isinstance(each, SynthesisShown) and each.draft == draft.id
         )
         turns = [turn for turn in self.turns if turn.round <= draft.basis.rounds]
-        return self.model_copy(
-            update={"turns": turns, "positions": [p for p in self.positions if p.at <= shown_at]}
-        )
+        positions = [each for each in self.positions if each.at <= shown_at]
+        return self.model_copy(update={"turns": turns, "positions": positions})
 
     def participant(self, label: str) -> Participant:
         return next(each for each in self.participants if each.label == label)
@@ -410,6 +405,12 @@ class RoundtableState(
     def turns_with(self, *statuses: Status) -> list[Turn]:
         """The current round's turns that have one of these statuses."""
         return [turn for turn in self.turns if turn.round == len(self.rounds) and turn.status in statuses]
+
+    def pending_by(self, route: SeatRoute) -> list[Turn]:
+        """The turns that wait for a model, for a paste or for a guest."""
+        return [
+            turn for turn in self.turns_with(Status.PENDING) if self.participant(turn.label).route == route
+        ]
 
     def latest_turn(self, label: str) -> Turn | None:
         return next((turn for turn in reversed(self.turns) if turn.label == label), None)

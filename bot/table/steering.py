@@ -51,11 +51,8 @@ def retry(table: Roundtable, by: Person) -> None:
 
 def pastable(table: RoundtableState) -> list[Turn]:
     """The turns that a person may fill by hand."""
-    return [
-        turn
-        for turn in table.turns_with(Status.PENDING, Status.FAILED, Status.DISABLED)
-        if turn.status is not Status.PENDING or table.participant(turn.label).route == "paste"
-    ]
+    turns = [*table.pending_by("paste"), *table.turns_with(Status.FAILED, Status.DISABLED)]
+    return sorted(turns, key=lambda turn: turn.id)
 
 
 def slow_turns(table: RoundtableState) -> list[Turn]:
