@@ -285,7 +285,7 @@ def _participants(
     if panel_size:
         # Whoever was named for what only it can do must not lose its place to a default seat.
         participants.sort(key=lambda each: each.route == "api" and not each.search)
-        participants = cast(participants, panel_size)
+        participants = _with_roles(participants, panel_size)
     elif len({seat.family for seat in seats}) < MIN_FAMILIES:
         raise Refusal(_one_family(seats, channel_roster))
     letters = random.sample(string.ascii_uppercase[: len(participants)], len(participants))
@@ -312,7 +312,7 @@ def _one_family(seats: list[SeatConfig], channel_roster: ChannelRoster) -> str:
     )
 
 
-def cast(seats: list[Participant], size: int) -> list[Participant]:
+def _with_roles(seats: list[Participant], size: int) -> list[Participant]:
     """Spread the first `size` roles over as many families, and then as many seats, as there are."""
     panel: list[Participant] = []
     for role in ROLES[:size]:

@@ -67,7 +67,7 @@ class Finding(Value):
     overclaimed: bool = False  # The Host offered a further quotation, which failed the check.
 
     @property
-    def quotations(self) -> int:
+    def quotation_count(self) -> int:
         return len(self.support) + (1 if self.excerpt else 0)
 
 

@@ -66,7 +66,7 @@ def answer_facts(view: PublicView, inquiry: Inquiry) -> list[str]:
     """The small print under an answer. Plain text."""
     if (answer := view.answers_by_inquiry.get(inquiry.id)) is None:
         return []
-    checked = sum(each.quotations for each in answer.findings)
+    checked = sum(each.quotation_count for each in answer.findings)
     count = ngettext("{number} quotation checked", "{number} quotations checked", checked)
     unread, replaced = listing(map(str, answer.sources_unread)), clauses(map(str, answer.replaced))
     facts = [
@@ -89,7 +89,7 @@ def _finding(view: PublicView, finding: Finding, style: Style) -> str:
     line = style.inline(str(finding.text))
     if finding.overclaimed:
         line += f" *({_('checked only for those quoted')})*"
-    elif not finding.quotations:
+    elif not finding.quotation_count:
         line += f" *({_('no quotation backs this')})*"
     quoted = [_quotation(view, each, style) for each in finding.support]
     quoted += [_excerpt(finding.excerpt, style)] if finding.excerpt else []
