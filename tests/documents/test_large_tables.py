@@ -224,6 +224,13 @@ def test_a_row_of_units_belongs_to_the_header():
     assert "Header: | run | db | time (ms) |\nSize: 1,000 rows" in text
 
 
+def test_a_dash_may_stand_in_a_row_of_units():
+    rows = [("Mongo", number % 7, number % 50) for number in range(ROWS)]
+    text, _ = shorten(csv([("db", "retries", "time"), ("", "-", "ms"), *rows]))
+
+    assert "Header: | db | retries (-) | time (ms) |\nSize: 1,000 rows" in text
+
+
 def test_line_breaks_and_stray_quotes_do_not_change_the_count():
     assert "Size: 1,000 rows" in shorten(csv([("note", "ms"), *[('"two\nlines"', 1)] * ROWS]))[0]
     assert "Size: 1,001 rows" in shorten(csv([HEADER, ('"5 inch', "Mongo", 1), *TIMINGS], "\t"))[0]

@@ -119,8 +119,9 @@ class _Profile:
 
     def holds_units(self, row: Row) -> bool:
         """Whether a row below the header is like ", ms, €": words over numbers, and nothing that names a row."""
-        places = {place for place, cell in enumerate(row.cells) if cell != ""}
-        return _only_labels(row) and places <= self.numeric
+        # A dash stands for a measure that has no unit.
+        units = {place: cell for place, cell in enumerate(row.cells) if cell not in ("", "-", "–")}
+        return bool(units) and all(map(_is_label, units.values())) and units.keys() <= self.numeric
 
     def could_be_header(self, row: Row) -> bool:
         if filled(row) * 2 < self.usual_filled:
