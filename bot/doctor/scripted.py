@@ -27,9 +27,9 @@ from bot.seats import Models
 from bot.slack.client import threads
 from bot.slack.client.api import CHANNEL_CLOSED, GONE, Installation, Json, Rejected, SlackApi, SlackError
 from bot.slack.delivery.receipts import Receipt
+from bot.slack.listeners.settings import settings_form
 from bot.slack.listing import HomeLocation, listing_for
 from bot.slack.views import home as tab
-from bot.slack.views import settings
 from bot.slack.views.blocks import context
 from bot.slack.views.forms import paste, response_round, start
 from bot.slack.views.splitting import split
@@ -157,7 +157,7 @@ async def views_of(space: Workspace, decided: Roundtable) -> dict[str, Json]:
     channel_roster = ChannelRoster(engine.config, engine.roster, decided.channel)
     views = {
         "the form to ask": start(channel_roster),
-        "the form for settings": settings.form(channel_roster, version=0),
+        "the form for settings": settings_form(channel_roster, version=0),
         "the form for a round": response_round(table, asker.id),
         "the form for a paste": paste(table, table.turns[0], table.question),
         "the form for a decision": decision_forms.decision(table, agenda(view)),

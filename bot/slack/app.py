@@ -140,7 +140,7 @@ BUTTONS: dict[str, Handler] = {
 }
 FORMS: dict[str, FormHandler] = {
     "start": starting.submit_start,
-    "channel_settings": settings.submit,
+    settings.FORM: settings.submit,
     **{form.id: partial(actions.submit_form, form) for form in actions.ACTION_FORMS},
 }
 MORE_FIELDS: dict[str, MoreFields] = {

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from redis.exceptions import RedisError
 
@@ -35,7 +36,8 @@ from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
 from bot.store.server import redis_url_for
 from bot.table.models import Channel, Person, Reply
-from bot.table.roundtable import Roundtable
+from bot.table.roundtable import Roundtable, RoundtableState
+from bot.table.steering import withdraw
 from bot.telemetry import log
 
 
@@ -187,3 +189,20 @@ async def follow_channel(space: Workspace, old_id: str, new_id: str) -> None:
             await space.engine.change(entry.id, move)
     await index.forget_channel(old_id)
     log.warning("channel id changed: update any setting that names the old one", old=old_id, new=new_id)
+
+
+async def withdraw_if_deleted(space: Workspace, table: RoundtableState) -> bool:
+    """Look at the channel message once, and return whether it has just been found deleted.
+
+    The app gets no events for a channel's messages, but Slack leaves a marker where one with replies was deleted.
+    A thread that is missing altogether may only have passed the workspace's retention period, which is no reason
+    to take a decision out of the log.
+    """
+    ts = await space.root_ts(table.id)
+    if ts is None or table.channel is None or table.is_withdrawn:
+        return False
+    with suppress(SlackError, Refusal):
+        page = await space.api.call("conversations.replies", channel=table.channel.id, ts=ts, limit=1)
+        if page["messages"] and threads.is_tombstone(page["messages"]):
+            return (await space.engine.change(table.id, partial(withdraw, ts=ts))).is_withdrawn
+    return False

@@ -2,7 +2,7 @@
 
 import json
 
-from bot.slack.listeners import deleting
+from bot.slack.listeners import actions
 from tests.stories.test_home import home, press, search
 from tests.support.team import QUESTION, Thread
 
@@ -62,7 +62,7 @@ async def test_home_notices_the_deletion_and_the_asker_may_keep_the_rest(team):
 
 
 async def test_delete_names_the_question_and_reports_only_when_it_is_done(team, monkeypatch):
-    monkeypatch.setattr(deleting, "ANSWER_WITHIN_S", 0)
+    monkeypatch.setattr(actions, "ANSWER_WITHIN_S", 0)
     thread = await team.ask(f"--auto {QUESTION}")
     await thread.concluded()
     await thread.press("Delete")

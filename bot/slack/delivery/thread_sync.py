@@ -24,9 +24,8 @@ from bot.slack.client.api import Installation, NotYet, OutcomeUnknown, Rejected,
 from bot.slack.client.directory import Directory
 from bot.slack.delivery import obstacles
 from bot.slack.delivery.receipts import AT_ONCE_S, ROOT, UNKNOWN, Receipt, RootGone
-from bot.slack.delivery.sender import Sender
+from bot.slack.delivery.sender import FileSender, Sender
 from bot.slack.delivery.slack_thread import SlackThread
-from bot.slack.delivery.uploader import Uploader
 from bot.slack.views.channel_message import root
 from bot.slack.views.post import Attachment, Message, Post
 from bot.slack.views.thread import RECORD, answer_key, thread
@@ -206,15 +205,15 @@ class Delivery:
 
     async def _share(self, record: Attachment) -> None:
         """As a file, or as text where the workspace will not take the file."""
-        receipt = self._receipts[record.key]
+        receipt, sender = self._receipts[record.key], FileSender(self._thread, record)
         if not receipt.uploaded_at:
             await self._store_new_replies()
         begun_as_text = not receipt.file and (receipt.ts or receipt.since)
         if not begun_as_text:
-            if await Uploader(self._thread, record).share(lambda: off_the_loop(self._view, record.content)):
+            if await sender.share(lambda: off_the_loop(self._view, record.content)):
                 return
-            await Sender(self._thread, record.key).remove()
-        await Sender(self._thread, record.key).post(await off_the_loop(self._view, record.as_messages))
+            await sender.remove()
+        await sender.post(await off_the_loop(self._view, record.as_messages))
 
     async def _store_new_replies(self) -> None:
         """The team's own discussion belongs in the record. If any of it is new, this pass ends."""

@@ -1,6 +1,7 @@
 """The listeners for the table of actions, and the forms that collect their arguments."""
 
 import asyncio
+import time
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -13,10 +14,9 @@ from bot.inquiry.slack_listeners import INQUIRY_LISTENERS
 from bot.objections.slack_listeners import OBJECTION_LISTENERS
 from bot.positions.slack_listeners import POSITION_LISTENERS
 from bot.revisions.slack_listeners import REVISION_LISTENERS
-from bot.slack.client.api import Rejected
+from bot.slack.client.api import Rejected, SlackError
+from bot.slack.delivery.obstacles import remains_memo
 from bot.slack.evidence.links import file_id, upload_source
-from bot.slack.listeners import deleting
-from bot.slack.listeners.deleting import withdraw_if_deleted
 from bot.slack.listeners.home import refresh_later, refreshing
 from bot.slack.listeners.interaction import ActionForm, Handler, Interaction, showing
 from bot.slack.views import forms
@@ -24,6 +24,8 @@ from bot.slack.views.blocks import Ref
 from bot.slack.views.controls import confirmation, private_question
 from bot.slack.views.form_fields import MAX_INPUT, Submission
 from bot.slack.views.forms import WITH_CONVERSATION, offer, response_round
+from bot.slack.views.text import fallback
+from bot.slack.workspace import Workspace, withdraw_if_deleted
 from bot.sources.models import Source
 from bot.sources.rules import TAKE_OUT_SOURCE, ChosenSources, removable_by
 from bot.synthesis.slack_listeners import SYNTHESIS_LISTENERS
@@ -34,6 +36,11 @@ from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Roundtable
 from bot.text.credentials import find_credential
 from bot.text.markdown import joined
+
+OFFER_S = 86400
+ANSWER_WITHIN_S = 15  # A deletion that takes longer is reported in a direct message.
+GIVE_UP_AFTER_S = 1800
+POLL_S = (0.05, 2)  # The first and the longest pause between looks.
 
 
 async def _read_brief(act: Interaction, form: Submission) -> str:
@@ -200,11 +207,47 @@ async def _keep(act: Interaction) -> None:
     await act.tell(_("Kept. The thread will move under a new channel message."))
 
 
+async def _delete(act: Interaction) -> None:
+    """Success is reported only once the messages are down and the stored roundtable is gone."""
+    table = await act.perform(actions.DELETE)
+    if await _is_purged(act.space, table.id, within_s=ANSWER_WITHIN_S):
+        await act.tell(await _deletion_report(act.space, table))
+    else:
+        act.space.engine.spawn(_report_later(act.space, table, act.user_id), table.id)
+        await act.tell(_("Slack is slow to take the messages down. I will message you once that is done."))
+
+
+async def _report_later(space: Workspace, table: Roundtable, user_id: str) -> None:
+    assert table.channel
+    if await _is_purged(space, table.id, within_s=GIVE_UP_AFTER_S):
+        text = f"<#{table.channel.id}>: {fallback(await _deletion_report(space, table))}"
+        with suppress(SlackError):
+            await space.api.call_with_retry("chat.postMessage", channel=user_id, text=text)
+
+
+async def _is_purged(space: Workspace, table_id: str, *, within_s: float) -> bool:
+    deadline, pause_s = time.monotonic() + within_s, POLL_S[0]
+    while await space.engine.store.load(table_id):
+        if time.monotonic() > deadline:
+            return False
+        await asyncio.sleep(pause_s)
+        pause_s = min(pause_s * 1.3, POLL_S[1])
+    return True
+
+
+async def _deletion_report(space: Workspace, table: Roundtable) -> str:
+    if await space.engine.cache.get(remains_memo(table.id)):
+        said = _("The stored roundtable is deleted, but Slack would not let me remove all that I posted.")
+    else:
+        said = _("Deleted: the stored roundtable, its reminders, my messages and the record.")
+    return f"{said} {_('The git archive keeps its copy in its history.')}" if table.is_in_archive else said
+
+
 # The few buttons that carry an argument, or that answer the person in private afterwards.
 _OWN_HANDLERS: dict[AnyAction, Handler] = {
     actions.GET_RECORD: _get_record,
     actions.DECLINE: _decline,
-    actions.DELETE: deleting.delete,
+    actions.DELETE: _delete,
     actions.KEEP: _keep,
 }
 
@@ -216,9 +259,6 @@ ACTION_BUTTONS: dict[str, Handler] = {
 
 
 # A mention in a roundtable's own thread: the private offer that answers it, and that offer's buttons.
-
-
-OFFER_S = 86400
 
 
 async def make_offer(act: Interaction, table_id: str, words: str) -> None:

@@ -1,5 +1,8 @@
 """App Home and `/roundtable list`."""
 
+import asyncio
+import random
+import secrets
 from contextlib import suppress
 
 from pydantic import ValidationError
@@ -9,15 +12,17 @@ from bot.core.errors import Refusal
 from bot.core.i18n import N_, _
 from bot.engine.create import ChannelRoster
 from bot.slack.client.api import Json, SlackError
-from bot.slack.listeners.deleting import look_at_some
 from bot.slack.listeners.interaction import NO_STORE, Handler, Interaction, open_when_ready
-from bot.slack.listing import HomeLocation, Listing, Section, listing_for
+from bot.slack.listing import HomeLocation, Listing, Section, Summary, listing_for
 from bot.slack.views.blocks import modal, section
 from bot.slack.views.forms import start
 from bot.slack.views.home import TOP, brief_list, spending_blocks, tab, unavailable
+from bot.slack.workspace import withdraw_if_deleted
 
 LISTED = 4  # Rows listed from each section. More might not fit one message.
 PUBLISH_WAIT_S = 10
+LOOKS_PER_LIST = 5
+LOOKS_A_MINUTE = 10  # Of Slack's 50 reads of a thread. The rest are kept for records and sources.
 CHANNELS_UNKNOWN = N_(
     "Slack did not say which channels you can see, so no roundtables are shown. Try again in a minute."
 )
@@ -123,5 +128,14 @@ async def _publish(act: Interaction, location: HomeLocation, *notes: Json) -> Li
 
 
 async def _drop_withdrawn_rows(act: Interaction, listing: Listing) -> None:
-    if await look_at_some(act.space, [summary.table for page in listing.pages for summary in page.summaries]):
+    """Check a random few of the rows for a deleted channel message, within the budget."""
+
+    async def is_withdrawn(row: Summary) -> bool:
+        ticket = secrets.token_hex(6)
+        if await act.space.engine.cache.take("deletion checks", ticket, limit=LOOKS_A_MINUTE, span_s=60):
+            return False
+        return await withdraw_if_deleted(act.space, row.table)
+
+    rows = [row for page in listing.pages for row in page.summaries]
+    if any(await asyncio.gather(*map(is_withdrawn, random.sample(rows, min(len(rows), LOOKS_PER_LIST))))):
         await _publish(act, listing.location)

@@ -72,7 +72,10 @@ class Interaction:
 
     @property
     def user_id(self) -> str:
-        return str(self.body.get("user_id") or self.event.get("user") or self.body["user"]["id"])
+        """Empty for an event from an app."""
+        return str(
+            self.body.get("user_id") or self.event.get("user") or self.body.get("user", {}).get("id", "")
+        )
 
     @property
     def channel_id(self) -> str:
@@ -107,9 +110,8 @@ class Interaction:
         return person.model_copy(update={"may_spend": may_spend})
 
     async def locale(self) -> str | None:
-        """The catalogue for what this person alone is shown. An event from an app has no person."""
-        has_person = self.body.get("user_id") or self.event.get("user") or "user" in self.body
-        return await self.space.directory.locale(self.user_id) if has_person else None
+        """The catalogue for what this person alone is shown."""
+        return await self.space.directory.locale(self.user_id) if self.user_id else None
 
     async def table(self) -> Roundtable:
         """The roundtable, if this person can still see its channel. A form or the Home tab can outlast that."""
@@ -172,7 +174,7 @@ class Interaction:
         """Show something to this person alone, as near as possible to where they acted."""
         if self.collected is not None:
             self.collected += blocks
-        elif self.body.get("response_url") or not ("view" in self.body and "trigger_id" in self.body):
+        elif self.body.get("response_url") or "view" not in self.body or "trigger_id" not in self.body:
             await self._show_in_channel(blocks)
         elif self.trigger_used or time.monotonic() - self.received_at > TRIGGER_LIFE_S:
             await self._post_dm(blocks=blocks)
