@@ -4,6 +4,7 @@ from random import Random
 
 from benchmarks.fuzz_targets import text_of
 from bot.seats.reasoning import strip_reasoning
+from bot.slack.views.plainer import plain_blocks
 from bot.slack.views.splitting import split
 from bot.text.markdown import inline, links_in, quoted
 from bot.text.plain_text import hide_markup
@@ -58,7 +59,7 @@ def check(text: str) -> None:
     assert all(word in sent for word in markup.words(text))
     for piece in pieces if len(text) <= MAX_COMPARED else pieces[:2]:
         assert not notified("", checked_content({"blocks": piece.blocks}, markdown_allowed=True).blocks)
-        checked_content({"blocks": piece.plain_blocks}, markdown_allowed=False)
+        checked_content({"blocks": plain_blocks(piece.markdown)}, markdown_allowed=False)
     if len(text) <= MAX_COMPARED:
         assert not {token.type for token in markup.tokens(quotation)} & {"html_block", "html_inline", "image"}
         assert_same_blocks(with_line_feeds(text))

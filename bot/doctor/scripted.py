@@ -32,7 +32,7 @@ from bot.slack.listing import HomeLocation, listing_for
 from bot.slack.views import home as tab
 from bot.slack.views.blocks import context
 from bot.slack.views.forms import paste, response_round, start
-from bot.slack.views.splitting import split
+from bot.slack.views.plainer import plain_blocks
 from bot.slack.views.text import literal
 from bot.slack.views.thread import RECORD
 from bot.slack.workspace import Workspace
@@ -171,7 +171,7 @@ async def views_of(space: Workspace, decided: Roundtable) -> dict[str, Json]:
 
 async def validate_blocks(api: RecordingApi, views: dict[str, Json]) -> list[CheckResult]:
     """Has Slack check one block of each shape that was sent, the plainer forms of a message, and each view."""
-    sent = [*api.blocks, *literal(_FALLBACK_SAMPLE), split(_FALLBACK_SAMPLE)[0].plain_blocks]
+    sent = [*api.blocks, *literal(_FALLBACK_SAMPLE), plain_blocks(_FALLBACK_SAMPLE)]
     by_type: dict[str, dict[frozenset[str], Json]] = {}
     for block in (block for blocks in sent for block in blocks):
         by_type.setdefault(block["type"], {}).setdefault(frozenset(_features(block)), block)

@@ -33,6 +33,16 @@ ACK_WAIT_S = 2  # Slack allows 3. A handler that needs longer goes on after the 
 MAX_ACK_BYTES = 16_000  # Slack is reported to close a socket that sends a frame of more than 20,480.
 AFTER_ACK_S = 0.5  # An update that overtook the acknowledgement would be undone by it.
 HANDLER_LIMIT_S = 90
+SWEEP_S = 1
+QUICK_S = 1  # A click or a mention that takes longer than this is stored.
+STALE_S = 60  # After this long, the person may well have tried again.
+
+# The parts of a payload that handlers read. Slack's verification token and the clicked message are left out.
+_STORED_FIELDS = (
+    *("text", "team_id", "channel_id", "user_id", "user_name", "trigger_id", "response_url"),
+    *("actions", "user", "channel", "container", "event", "event_id"),
+)
+_STORED_VIEW_FIELDS = ("id", "type", "private_metadata")
 _WORKING = N_("One moment: this window will say how it went.")
 
 Listener = Callable[..., Awaitable[None]]
@@ -115,9 +125,8 @@ def _explanation(error: Exception) -> str:
             "Roundtable can't reach its storage just now. If nothing comes of this, try again in a minute."
         )
     if isinstance(error, Rejected):
-        return _("Slack refused a call ({code}), so nothing was done. Please try again.").format(
-            code=error.code
-        )
+        sentence = _("Slack refused a call ({code}), so nothing was done. Please try again.")
+        return sentence.format(code=error.code)
     if isinstance(error, SlackError):
         return _("Slack did not answer, so nothing was done. Please try again.")
     return _("Roundtable hit an error of its own; its log says where. Please try again.")
@@ -150,18 +159,6 @@ MORE_FIELDS: dict[str, MoreFields] = {
 EVENTS: dict[str, Handler] = {"app_mention": starting.mention, "message": starting.direct_message}
 
 
-SWEEP_S = 1
-QUICK_S = 1  # A click or a mention that takes longer than this is stored.
-STALE_S = 60  # After this long, the person may well have tried again.
-
-# The parts of a payload that handlers read. Slack's verification token and the clicked message are left out.
-_STORED_FIELDS = (
-    *("text", "team_id", "channel_id", "user_id", "user_name", "trigger_id", "response_url"),
-    *("actions", "user", "channel", "container", "event", "event_id"),
-)
-_STORED_VIEW_FIELDS = ("id", "type", "private_metadata")
-
-
 class Receiver:
     """Acknowledges slash commands, clicks and mentions in time, and sees each of them through to its end.
 
@@ -178,17 +175,16 @@ class Receiver:
 
     async def receive(self, ack: AsyncAck, body: Json) -> None:
         act = Interaction(self._space, body)
-        if (
-            act.is_command and not act.typed.strip()
-        ):  # There is nothing to lose, and its form has to open at once.
+        # An empty command has nothing to lose, and its form has to open at once.
+        if act.is_command and not act.typed.strip():
             await listener(self._space, starting.slash_command)(ack, body)
             return
         with ACK_SECONDS.time():
-            work = self._begin(_handler_for(body), act)
+            work = self._begin(_handle, act)
             quick_s = 0 if act.is_command else QUICK_S
             await asyncio.wait([work], timeout=quick_s)
             if not work.done():
-                request = _stored_form(body)
+                request = _worth_storing(body)
                 storing = self._spawn(self._intake.keep(act.request_id, request))
                 self._spawn(self._keep_until_done(act, request, work, storing))
                 await asyncio.wait([storing], timeout=ACK_WAIT_S - quick_s)
@@ -201,7 +197,7 @@ class Receiver:
                 for request in await self._intake.claim_abandoned():
                     act = Interaction(self._space, request)
                     is_stale = clock.timestamp() - request["received_at"] > STALE_S
-                    work = self._begin(_give_back if is_stale else _handler_for(request), act)
+                    work = self._begin(_give_back if is_stale else _handle, act)
                     self._spawn(self._keep_until_done(act, request, work))
             await asyncio.sleep(SWEEP_S)
 
@@ -232,7 +228,7 @@ class Receiver:
             await despite_outage(lambda: self._intake.drop(act.request_id, erase=not act.took_effect))
 
 
-def _stored_form(body: Json) -> Json:
+def _worth_storing(body: Json) -> Json:
     request = {name: body[name] for name in _STORED_FIELDS if name in body}
     request["received_at"] = clock.timestamp()
     if view := body.get("view"):
@@ -240,10 +236,13 @@ def _stored_form(body: Json) -> Json:
     return request
 
 
-def _handler_for(request: Json) -> Handler:
-    if "actions" in request:
-        return BUTTONS[request["actions"][0]["action_id"]]
-    return EVENTS[request["event"]["type"]] if "event" in request else starting.slash_command
+async def _handle(act: Interaction) -> None:
+    if act.is_command:
+        await starting.slash_command(act)
+    elif "actions" in act.body:
+        await BUTTONS[act.action["action_id"]](act)
+    else:
+        await EVENTS[act.body["event"]["type"]](act)
 
 
 async def _show_more(act: Interaction) -> None:

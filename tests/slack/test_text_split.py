@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.slack.views.plainer import plain_blocks
 from bot.slack.views.splitting import split
 from tests.markup import awkward_markdown, code_blocks, links, shown, tokens, words
 from tests.support.slack_limits import checked_content
@@ -40,7 +41,7 @@ def texts(blocks):
 
 
 def assert_safe_and_within_limits(piece):
-    for blocks in (piece.blocks, piece.plain_blocks):
+    for blocks in (piece.blocks, plain_blocks(piece.markdown)):
         accepted = checked_content({"blocks": blocks + SURROUNDINGS}, markdown_allowed=True)
         assert notified("", accepted.blocks) == set()
     found = tokens(piece.markdown)
@@ -49,9 +50,9 @@ def assert_safe_and_within_limits(piece):
     prose = [token.content for token in tokens(piece.markdown.replace("&", "+")) if token.type == "text"]
     assert not re.search(r"<[!@#]|<https?:[^\s<>]*\|", "\n".join(prose))
     assert not [url for label, url in links(piece.markdown) if "//good" in label and "good" not in url]
-    for text in (piece.markdown, "".join(texts(piece.plain_blocks))):
+    for text in (piece.markdown, "".join(texts(plain_blocks(piece.markdown)))):
         assert 0 < len(text.encode("utf-16-le")) // 2 <= 10_800
-    assert all(0 < len(text) <= 3_000 for text in texts(piece.plain_blocks))
+    assert all(0 < len(text) <= 3_000 for text in texts(plain_blocks(piece.markdown)))
 
 
 def test_an_ordinary_answer_is_one_message_as_written():
@@ -99,7 +100,9 @@ def test_a_long_answer_arrives_whole(name):
     for piece in pieces:
         assert_safe_and_within_limits(piece)
     assert words("".join(piece.markdown for piece in pieces)) == words(answer)
-    assert words("".join(text for piece in pieces for text in texts(piece.plain_blocks))) == words(answer)
+    assert words("".join(text for piece in pieces for text in texts(plain_blocks(piece.markdown)))) == words(
+        answer
+    )
 
 
 @pytest.mark.parametrize("line", ["Line {} 😀\r\n\r\n", "- Line {}\n", "> Line {}\n", "Line {}. "])
@@ -118,7 +121,7 @@ def test_a_long_code_block_keeps_its_fences_and_language(first, margin):
     fences = [token for piece in pieces for token in tokens(piece.markdown) if token.type == "fence"]
     assert [fence.info for fence in fences] == ["python"] * len(pieces)
     assert "".join(fence.content for fence in fences) == CODE
-    assert "\n".join("".join(texts(piece.plain_blocks)) for piece in pieces) + "\n" == CODE
+    assert "\n".join("".join(texts(plain_blocks(piece.markdown))) for piece in pieces) + "\n" == CODE
 
 
 def test_a_long_table_repeats_its_header():
@@ -156,7 +159,7 @@ def test_a_heading_stays_with_its_text():
 
 def test_the_plain_form_has_words_links_and_code():
     [piece] = split("## Hi <!here>\n\n- **See** [docs](https://a.example)\n\n```\na &lt; b\n```")
-    assert piece.plain_blocks[0]["elements"] == [
+    assert plain_blocks(piece.markdown)[0]["elements"] == [
         {
             "type": "rich_text_section",
             "elements": [

@@ -3,14 +3,17 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any
 
 from bot.core.i18n import _
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import context, safe
 from bot.slack.views.post import Message
-from bot.slack.views.text import plain_blocks
+from bot.slack.views.text import link_element, preformatted, rich_text, texts
+from bot.text.inline_marks import marks
+from bot.text.plain_text import HIDDEN, hide_markup
+from bot.text.syntax import CODE, Document, Leaf, parse
 
 TRIES_PER_FORM = 3  # Slack can answer content that it dislikes with an `internal_error` that never passes.
 MAX_CONTEXT_ELEMENTS = 10
@@ -61,6 +64,39 @@ def forms_to_edit(message: Message, failures: int = 0) -> Iterator[Json]:
 
 def _without_markdown(block: Json) -> list[Json]:
     return plain_blocks(block["text"]) if block["type"] == "markdown" else [block]
+
+
+def plain_blocks(markdown: str) -> list[Json]:
+    """One message's sanitized markdown as words, links and code, for a workspace that rejects markdown."""
+    document = parse(markdown)
+    shown = hide_markup(markdown)
+    parts = []
+    for is_code, leaves in groupby(document.leaves, key=lambda leaf: leaf.kind in CODE):
+        if is_code:
+            parts += [preformatted(leaf.token.content.removesuffix("\n") or " ") for leaf in leaves]
+        elif elements := list(_prose(document, shown, list(leaves))):
+            parts.append({"type": "rich_text_section", "elements": elements})
+    return [rich_text(parts or [preformatted(markdown)])]
+
+
+def _prose(document: Document, shown: str, leaves: list[Leaf]) -> Iterator[Json]:
+    words = ""
+    for previous, leaf in zip([None, *leaves], leaves, strict=False):
+        if previous:
+            words += "\n" if previous.lines.stop == leaf.lines.start else "\n\n"
+        words += document.prefix(leaf)
+        if leaf.kind == "hr":
+            words += "———"
+            continue
+        position = leaf.start + (len(leaf.token.markup) + 1 if leaf.token.markup.startswith("#") else 0)
+        for link in marks(document.text[leaf.start : leaf.end]):
+            start, end = leaf.start + link.start, leaf.start + link.end
+            if link.kind == "link" and (label := shown[start:end].replace(HIDDEN, "")):
+                yield from texts(words + shown[position:start].replace(HIDDEN, ""))
+                yield link_element(label, link.url)
+                words, position = "", end
+        words += shown[position : leaf.end].replace(HIDDEN, "")
+    yield from texts(words)
 
 
 def _without_file_links(node: Any) -> Any:

@@ -14,7 +14,6 @@ from bot.slack.views.text import (
     MAX_GRIDS,
     Block,
     chunks,
-    plain_blocks,
     size,
 )
 from bot.text.inline_marks import marks
@@ -241,11 +240,6 @@ class Piece:
     @property
     def blocks(self) -> list[Block]:
         return [{"type": "markdown", "text": self.markdown}]
-
-    @property
-    def plain_blocks(self) -> list[Block]:
-        """The same content, for when Slack answers `invalid_blocks`."""
-        return plain_blocks(self.markdown)
 
 
 def split(markdown: str, *, name_hosts: bool = False) -> list[Piece]:

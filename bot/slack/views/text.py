@@ -2,16 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import groupby
 from types import MappingProxyType
 from typing import Any
 
 from bot.core.formatting import fitting, in_pieces, with_colon
 from bot.text import markdown
-from bot.text.inline_marks import marks
 from bot.text.markdown import bare_urls
-from bot.text.plain_text import HIDDEN, hide_markup, one_line
-from bot.text.syntax import CODE, Document, Leaf, parse
+from bot.text.plain_text import one_line
 
 # How much of other people's text one message may carry.
 # Slack takes 12,000 characters of markdown, 10,000 in tables, and 50 blocks. The rest is left for the label,
@@ -138,39 +135,6 @@ Block = dict[str, Any]
 def literal(text: str) -> list[list[Block]]:
     """`text` exactly as typed and easy to copy, as the blocks of one or more messages."""
     return [[rich_text([preformatted(part)])] for part in chunks(text, MAX_CHARACTERS)]
-
-
-def plain_blocks(markdown: str) -> list[Block]:
-    """One message's sanitized markdown as words, links and code, for a workspace that rejects markdown."""
-    document = parse(markdown)
-    shown = hide_markup(markdown)
-    parts = []
-    for is_code, leaves in groupby(document.leaves, key=lambda leaf: leaf.kind in CODE):
-        if is_code:
-            parts += [preformatted(leaf.token.content.removesuffix("\n") or " ") for leaf in leaves]
-        elif elements := list(_prose(document, shown, list(leaves))):
-            parts.append({"type": "rich_text_section", "elements": elements})
-    return [rich_text(parts or [preformatted(markdown)])]
-
-
-def _prose(document: Document, shown: str, leaves: list[Leaf]) -> Iterator[Block]:
-    words = ""
-    for previous, leaf in zip([None, *leaves], leaves, strict=False):
-        if previous:
-            words += "\n" if previous.lines.stop == leaf.lines.start else "\n\n"
-        words += document.prefix(leaf)
-        if leaf.kind == "hr":
-            words += "———"
-            continue
-        position = leaf.start + (len(leaf.token.markup) + 1 if leaf.token.markup.startswith("#") else 0)
-        for link in marks(document.text[leaf.start : leaf.end]):
-            start, end = leaf.start + link.start, leaf.start + link.end
-            if link.kind == "link" and (label := shown[start:end].replace(HIDDEN, "")):
-                yield from texts(words + shown[position:start].replace(HIDDEN, ""))
-                yield {"type": "link", "url": link.url, "text": label}
-                words, position = "", end
-        words += shown[position : leaf.end].replace(HIDDEN, "")
-    yield from texts(words)
 
 
 def texts(text: str) -> list[Block]:
