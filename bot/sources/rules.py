@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from bot.core.errors import Refusal
 from bot.core.i18n import N_, _
 from bot.core.notice import Notice
-from bot.core.value import Value
 from bot.documents.model import MAX_PICTURES
 from bot.documents.notices import NotCheckedForSecrets, NotSent, TooManyPictures
 from bot.sources.models import MAX_SOURCES, Evidence, Source
@@ -22,10 +21,6 @@ WINDOW_BYTES = 4000  # How much of a window one picture takes, as text: about 1,
 FIRST_SOURCES_SHARE = 0.85  # The rest is kept for sources that are added later.
 FILES_SHARE = 0.25
 MAX_TITLE_CHARS = 120
-
-
-class ChosenSources(Value):
-    ids: list[int]
 
 
 _credential_in = cached_by_text(lambda _kind: 0)(find_credential)
@@ -77,7 +72,8 @@ def _store(table: Roundtable, source: Source, evidence: Evidence) -> None:
     document = None if source.pictures_of is None else table.sources[source.pictures_of]
     source.name = PicturesIn(document=document.name) if document else evidence.name or source.name
     if not kept:
-        source.status, source.location = "dropped", redact(source.location)
+        source.status = "dropped"
+        source.location = redact(source.location)
         if evidence.text:
             source.notes = [NoRoomLeft()]
         if (redacted := redact(source.english_name)) != source.english_name:
@@ -85,7 +81,8 @@ def _store(table: Roundtable, source: Source, evidence: Evidence) -> None:
         return
     source.status, source.kept_chars, source.kept_bytes = "read", len(kept), len(kept.encode())
     source.chars = len(shorter.text) if shorter else evidence.untrimmed_chars or len(evidence.text)
-    source.shortened, source.pictures = shorter is not None, len(evidence.pictures)
+    source.shortened = shorter is not None
+    source.pictures = len(evidence.pictures)
     source.roundtable = evidence.roundtable
     source.private, source.signed_in = evidence.private, evidence.signed_in
     # A table's statistics quote cells apart from their header, so the start of the whole is checked too.
@@ -210,14 +207,14 @@ def _adders_or_asker(table: RoundtableState, by: Person) -> None:
         raise Refusal(sentence.format(asker=table.responsible.name))
 
 
-def take_out(table: Roundtable, by: Person, chosen: ChosenSources) -> None:
+def take_out(table: Roundtable, by: Person, ids: list[int]) -> None:
     """No later round gets these sources. One that still waits at a gate is erased, with its name."""
     removable = {source.id: source for source in removable_by(table, by.id)}
-    if not chosen.ids or not set(chosen.ids) <= removable.keys():
+    if not ids or not set(ids) <= removable.keys():
         raise Refusal(_("Choose a source that you added."))
-    for source in (removable[source_id] for source_id in set(chosen.ids)):
+    for source in (removable[source_id] for source_id in set(ids)):
         take_out_one(table, source, TakenOut(name=by.name))
-    table.add_note(SourcesTakenOut(name=by.name, count=len(set(chosen.ids))), by)
+    table.add_note(SourcesTakenOut(name=by.name, count=len(set(ids))), by)
 
 
 def take_out_one(table: Roundtable, source: Source, why: Notice) -> None:

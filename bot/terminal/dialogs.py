@@ -9,7 +9,7 @@ from bot.objections.terminal import OBJECTION_IN_TERMINAL
 from bot.positions.terminal import POSITION_IN_TERMINAL
 from bot.revisions.terminal import REVISION_IN_TERMINAL
 from bot.sources.models import Source
-from bot.sources.rules import TAKE_OUT_SOURCE, ChosenSources, removable_by
+from bot.sources.rules import TAKE_OUT_SOURCE, removable_by
 from bot.synthesis.rules import ANSWER_QUESTIONS, NewFacts
 from bot.table import actions, rounds, steering
 from bot.table.action import AnyAction, PastedAnswer, RoundRequest
@@ -58,12 +58,12 @@ async def answer_questions(dialog: Dialog) -> NewFacts | None:
     return NewFacts(answers=answers) if any(answers.values()) else None
 
 
-async def take_out_source(dialog: Dialog) -> ChosenSources | None:
+async def take_out_source(dialog: Dialog) -> list[int] | None:
     sources = removable_by(dialog.table, dialog.table.asker.id)
     waiting = [each.id for each in sources if each.from_round is None]
     names = {each.id: str(each.name) for each in sources}
     chosen = await dialog.keyboard.several(_("Take out which?"), names, waiting)
-    return ChosenSources(ids=chosen) if chosen else None
+    return chosen or None
 
 
 async def paste(dialog: Dialog) -> PastedAnswer | None:

@@ -2,7 +2,7 @@
 
 from bot.decisions.notices import CompactForm
 from bot.sources.models import Evidence, Source
-from bot.sources.rules import ChosenSources, finish_reading, request_reading, take_out
+from bot.sources.rules import finish_reading, request_reading, take_out
 from bot.synthesis.gaps import source_gaps
 from bot.table import flow, rounds
 from bot.table.models import Round
@@ -21,7 +21,7 @@ def added(table, name, evidence):
 def test_a_source_that_is_taken_out_frees_its_room():
     table = table_answered_by("Yes.", "No.")
     large = added(table, "large", Evidence(text="x" * ROOM))
-    take_out(table, ANN, ChosenSources(ids=[large.id]))
+    take_out(table, ANN, [large.id])
     small = added(table, "small", Evidence(text="A short note."))
     assert (small.status, small.kept_chars, small.notes) == ("read", 13, [])
 

@@ -29,7 +29,7 @@ from bot.slack.views.controls import MENU
 from bot.slack.views.post import Post
 from bot.slack.views.thread import thread
 from bot.sources.models import Evidence, Source
-from bot.sources.rules import ChosenSources, added_sources, finish_reading
+from bot.sources.rules import TAKE_OUT_SOURCE, added_sources, finish_reading
 from bot.synthesis.models import Synthesis
 from bot.synthesis.rules import NewFacts, amend
 from bot.table import actions, flow, gates, results, steering
@@ -77,7 +77,6 @@ ARGUMENTS = {
     Closing: lambda table: {"numbers": [table.last_objection_number], "status": "fixed"},
     NewFacts: lambda table: {"answers": {"How many?": "Nine."}},
     NewInquiry: lambda table: {"question": "Who raised that?"},
-    ChosenSources: lambda table: {"ids": [each.id for each in added_sources(table)]},
     PastedAnswer: lambda table: {
         "turn": next((t.id for t in steering.pastable(table)), 0),
         "text": ANSWER,
@@ -114,6 +113,7 @@ ARGUMENTS = {
 }
 # The same for the actions that take one plain value.
 PLAIN_ARGUMENTS = {
+    TAKE_OUT_SOURCE: lambda table: [each.id for each in added_sources(table)],
     actions.ADD_SOURCE: lambda table: [link(len(table.sources))],
     actions.EDIT_BRIEF: lambda table: "Decide.",
     actions.GET_RECORD: lambda table: table.record_edition,

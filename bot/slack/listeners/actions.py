@@ -27,7 +27,7 @@ from bot.slack.views.forms import WITH_CONVERSATION, offer, response_round
 from bot.slack.views.text import fallback
 from bot.slack.workspace import Workspace, withdraw_if_deleted
 from bot.sources.models import Source
-from bot.sources.rules import TAKE_OUT_SOURCE, ChosenSources, removable_by
+from bot.sources.rules import TAKE_OUT_SOURCE, removable_by
 from bot.synthesis.slack_listeners import SYNTHESIS_LISTENERS
 from bot.table import actions, gates, steering
 from bot.table.action import AnyAction, PastedAnswer, RoundRequest
@@ -65,8 +65,8 @@ async def _show_take_out(act: Interaction, table: Roundtable) -> None:
     await act.open(forms.take_out(PublicRoundtable.of(table), sources))
 
 
-async def _read_take_out(act: Interaction, form: Submission) -> ChosenSources:
-    return ChosenSources(ids=[int(source_id) for source_id in form.choices("sources")])
+async def _read_take_out(act: Interaction, form: Submission) -> list[int]:
+    return [int(source_id) for source_id in form.choices("sources")]
 
 
 async def _show_paste(act: Interaction, table: Roundtable) -> None:
