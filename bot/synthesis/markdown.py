@@ -230,7 +230,7 @@ class _Writer:
     def _change(self, change: Change) -> str:
         seat, after = self._seat(change.after), self._quote(change.after)
         if change.before is None:
-            return labelled(seat, self._paraphrase(change.paraphrase) + after)
+            return labelled(seat, self._paraphrase(change.paraphrase) + after) + self._remarks(change)
         line = _("{seat}: before, {before} In round {round}, {after}").format(
             seat=seat, before=self._quote(change.before), round=change.after.round, after=after
         )

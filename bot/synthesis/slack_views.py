@@ -134,7 +134,8 @@ class _Quoter:
             case Verdict():
                 first = [self._quote(item.first)] if item.first else []
                 if item.origin == "none":
-                    return [[*first, rich_line(labelled(f"@{item.said.label}", _("no verdict found")))]]
+                    line = labelled(f"@{item.said.label}", _("no verdict found"))
+                    return [[*first, rich_line(with_remarks(line, dispute_remark(item.disputed_by)))]]
                 return [[*first, self._quote(item.said, item.disputed_by, item.origin_remark)]]
             case Change():
                 before = [self._quote(item.before)] if item.before else []

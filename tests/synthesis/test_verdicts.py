@@ -4,10 +4,14 @@ import json
 
 import pytest
 
+from bot.synthesis.markdown import Style, short_synthesis_markdown, synthesis_markdown
 from bot.synthesis.prompts import synthesis_prompt
+from bot.synthesis.right_of_reply import amended, confirmation_from
+from bot.synthesis.slack_views import quotations_window
 from bot.synthesis.verdicts import announced_verdict
 from bot.synthesis.verify import check
 from bot.synthesis.wording import standings
+from bot.table import flow, results
 from bot.table.action import RoundRequest
 from bot.table.model_call import Answer
 from bot.table.models import HostModel
@@ -132,3 +136,28 @@ def test_the_host_names_a_verdict_only_for_a_seat_that_announced_none(named, exp
     host = HostModel(seat=None, model="host", family="Host")
     synthesis = check(request.material, host, Answer(text=json.dumps(reply))).synthesis
     assert [(each.origin, each.said.text) for each in synthesis.verdicts] == [*expected, ("label", "RQ.")]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("Verdict: Stay.", "Verdict: Move."), ("It depends.", "Verdict: Move."), ("It depends.", "It is hard.")],
+)
+def test_a_dispute_is_marked_in_every_drawing_whether_or_not_a_verdict_was_found(first, second):
+    table = table_answered_by(first, "Verdict: Stay.")
+    start_round(table, ANN, RoundRequest())
+    answer_round(table, second, "Verdict: Stay.")
+    reply = {"changes": ["A2"], "agreements": [], "divergences": [], "recommendation": "Move."}
+    material = synthesis_prompt(view_of(table), [], None).material
+    host = HostModel(seat=None, model="host", family="Host")
+    synthesis = check(material, host, Answer(text=json.dumps(reply))).synthesis
+    marks = json.dumps({"statements": [{"number": number, "fair": False} for number in (1, 2)]})
+    confirmation = confirmation_from(material, synthesis, "One", marks)
+    flow.await_synthesis(table)
+    results.finish_draft(table, 0, amended(synthesis, [confirmation]))
+    flow.advance(table)
+
+    view, style = view_of(table), Style(inline=str, block=str, heading=str)
+    drawings = [draw(view, table.synthesis, style) for draw in (synthesis_markdown, short_synthesis_markdown)]
+    drawings.append(str(quotations_window(view, table.synthesis, style.address)))
+    disputes = 1 if "Verdict" in second else 2  # Of the change, and of "no verdict found".
+    assert [each.count("@One says that the Host misreported it") for each in drawings] == [disputes] * 3
