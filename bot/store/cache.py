@@ -23,6 +23,12 @@ redis.call('SET', KEYS[1], tostring(full_at + interval), 'EX', ARGV[5])
 return {}
 """
 
+# The removal stands first, so that it works when Redis is full: see `EVEN_IF_FULL`.
+_BEGIN_PAUSE = """
+redis.call('ZREMRANGEBYSCORE', KEYS[1], 0, ARGV[1])
+redis.call('ZADD', KEYS[1], ARGV[2], ARGV[3])
+"""
+
 _TAKE_FROM_WINDOW = """
 local now, span = tonumber(ARGV[1]), tonumber(ARGV[2])
 redis.call('ZREMRANGEBYSCORE', KEYS[1], 0, now - span)
@@ -59,9 +65,8 @@ class TokenBuckets(RedisBacked):
     async def take(self, rate: Rate, bucket: str, *, spare: int = 0) -> Shortage | None:
         """Take a token, if that leaves `spare` more for the callers that are more urgent."""
         keys = [self.keys.memo(f"bucket:{rate.name}:{bucket}"), self.keys.memo(f"enforced:{rate.name}")]
-        match await self._run(
-            _TAKE_TOKEN, keys, [clock.timestamp(), rate.interval_s, rate.burst, spare, FORGET_S]
-        ):
+        terms = [clock.timestamp(), rate.interval_s, rate.burst, spare, FORGET_S]
+        match await self._run(_TAKE_TOKEN, keys, terms):
             case [wait_s, enforced]:
                 return Shortage(float(wait_s), bool(enforced))
         return None
@@ -81,8 +86,7 @@ class Pauses(RedisBacked):
 
     async def begin(self, name: str, seconds: float) -> None:
         now = clock.timestamp()
-        await self.redis.zadd(self.keys.pauses, {name: now + seconds})
-        await self.redis.zremrangebyscore(self.keys.pauses, 0, now)
+        await self._run(_BEGIN_PAUSE, [self.keys.pauses], [now, now + seconds, name])
 
     async def left_s(self, name: str) -> float:
         """How long this pause still lasts, which is 0 if there is none."""

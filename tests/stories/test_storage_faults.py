@@ -58,6 +58,17 @@ async def test_a_full_redis_is_named_keeps_the_replica_in_service_and_allows_del
     await (await team.ask(AUTO)).concluded()
 
 
+async def test_a_pause_that_slack_asks_for_holds_while_redis_is_full(team, redis_server):
+    await team.start()
+    pauses = team.engine.cache.pauses
+    await run(redis_server, "CONFIG", "SET", "maxmemory", "1")
+    try:
+        await pauses.begin("chat.update:", 600)
+        assert await pauses.left_s("chat.update:") > 0
+    finally:
+        await run(redis_server, "CONFIG", "SET", "maxmemory", "0")
+
+
 async def test_after_redis_restarts_empty_the_channel_says_so_in_place_of_thinking(team, redis_server):
     release = team.hold("gemini-seat")
     thread = await team.ask()
