@@ -6,7 +6,7 @@ A claim is one owner's exclusive right to a piece of work. It lapses unless it i
 import asyncio
 import json
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any, NamedTuple, Self
 
@@ -81,14 +81,15 @@ class Claims(RedisBacked):
         await self.run(_DROP, [key])
 
     @asynccontextmanager
-    async def holding(self, key: str) -> AsyncIterator[None]:
-        """Keep a claim that was just taken for as long as the block lasts, and then drop it."""
+    async def holding(self, key: str, is_released: Callable[[], bool] = lambda: False) -> AsyncIterator[None]:
+        """Keep a claim that was just taken for as long as the block lasts. Then drop it, unless the block did."""
         try:
             async with in_background(self._keep_renewing(key)):
                 yield
         finally:
-            with suppress(RedisError):
-                await self.drop(key)
+            if not is_released():
+                with suppress(RedisError):
+                    await self.drop(key)
 
     async def _keep_renewing(self, key: str) -> None:
         while True:
@@ -142,6 +143,7 @@ class Lease(RedisBacked):
         self._id = table_id
         self._key = keys.lease(table_id)
         self._claims = Claims(redis, keys)
+        self._is_released = False
         self.version_at_start = 0  # The roundtable's version when the lease was taken.
 
     async def receipts(self) -> dict[str, bytes]:
@@ -156,7 +158,8 @@ class Lease(RedisBacked):
         """Let go if the roundtable is still at `version`, and say when it is due again, if ever."""
         due = "" if again_s is None else str(clock.timestamp() + again_s)
         keys = [self.keys.table(self._id), self.keys.due]
-        return bool(await self._if_held(_RELEASE, keys, str(version), self._id, due))
+        self._is_released = bool(await self._if_held(_RELEASE, keys, str(version), self._id, due))
+        return self._is_released
 
     @asynccontextmanager
     async def attempt(self) -> AsyncIterator[bool]:
@@ -165,7 +168,7 @@ class Lease(RedisBacked):
         if self.version_at_start == REFUSED:
             yield False
         else:
-            async with self._claims.holding(self._key):
+            async with self._claims.holding(self._key, lambda: self._is_released):
                 yield True
 
     async def look_again_soon(self) -> None:

@@ -3,6 +3,7 @@
 Costs are counted for each call, and not from the roundtables, so that a deleted roundtable still counts.
 """
 
+import asyncio
 from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -136,8 +137,10 @@ class Spending(RedisBacked):
         month, first_month = f"{today:%Y-%m}", f"{days[-1]:%Y-%m}"
         # The totals are read first, so that a call which ends meanwhile does not seem to lack its items.
         totals = await self._counters(self.keys.spend)
-        items = await self._counters(self.keys.spend_items(month))
-        itemized_days = _grouped(await self._counters(self.keys.spend_items(first_month)) | items, "day")
+        items, earlier_items = await asyncio.gather(
+            self._counters(self.keys.spend_items(month)), self._counters(self.keys.spend_items(first_month))
+        )
+        itemized_days = _grouped(earlier_items | items, "day")
         by_day = {day: replace(itemized_days.get(str(day), Spend()), micros=totals[str(day)]) for day in days}
         by_seat = _grouped(items, "seat")
         return SpendingReport(

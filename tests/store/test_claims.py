@@ -1,11 +1,12 @@
 """A claim has one owner at a time, on a real Redis and on the in-memory one."""
 
 import asyncio
+from unittest.mock import patch
 
 import pytest
 from docket import Docket
 
-from bot.store.claims import Claims, Intake
+from bot.store.claims import Claims, Intake, Lease
 from bot.store.keys import Keys
 
 
@@ -42,3 +43,23 @@ async def test_a_request_never_looks_abandoned_while_it_is_being_stored(redis, t
     await ours.keep("request", {"text": "help"})
 
     assert not found and not await theirs.claim_abandoned()
+
+
+async def test_a_lease_is_taken_and_released_in_two_round_trips(redis, tmp_path):
+    lease = Lease(redis, Keys(tmp_path.name), "t")
+
+    with patch.object(Claims, "run", autospec=True, side_effect=Claims.run) as scripts:
+        async with lease.attempt() as held:
+            assert held and await lease.release(0, None)
+
+    assert scripts.call_count == 2
+
+
+async def test_a_lease_that_was_not_released_is_free_at_once(redis, tmp_path):
+    keys = Keys(tmp_path.name)
+    lease = Lease(redis, keys, "t")
+
+    async with lease.attempt() as held:
+        assert held and not await lease.release(1, None)
+
+    assert not await redis.exists(keys.lease("t"))
