@@ -168,17 +168,18 @@ async def with_lasting_links(
     Gemini cites pages through redirects of Google's that expire. The record needs the pages' own addresses.
     """
     redirects = [each.url for each in citations if _is_redirect(each.url, endpoint)]
+    targets = dict.fromkeys(redirects)
 
-    async def resolved(link: Citation) -> Citation:
-        target = None
-        if link.url in redirects[:MAX_REDIRECTS]:
-            _status, location = await network.probe(link.url, {}, timeout_s=REDIRECT_TIMEOUT_S)
-            target = _web_address(location)
-        return Citation(
-            url=target or link.url, title=link.title, temporary=link.url in redirects and not target
-        )
+    async def resolve(url: str) -> None:
+        _status, location = await network.probe(url, {}, timeout_s=REDIRECT_TIMEOUT_S)
+        targets[url] = _web_address(location)
 
-    return _unique(await asyncio.gather(*map(resolved, citations)))
+    await asyncio.gather(*map(resolve, redirects[:MAX_REDIRECTS]))
+    links = []
+    for link in citations:
+        target = targets.get(link.url, link.url)
+        links.append(Citation(url=target or link.url, title=link.title, temporary=not target))
+    return _unique(links)
 
 
 def _is_redirect(url: str, endpoint: Endpoint) -> bool:
