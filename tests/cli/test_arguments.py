@@ -80,7 +80,22 @@ def test_help_loads_nothing_heavy():
         (
             ["participant", "--url", "http://127.0.0.1/mcp", "--seat", "Repo", "--", "cat"],
             1,
-            "ROUNDTABLE_SEAT_TOKEN",
+            "ROUNDTABLE_SEAT_TOKEN is not set",
+        ),
+        (
+            [
+                "participant",
+                "--url",
+                "http://127.0.0.1/mcp",
+                "--seat",
+                "Repo",
+                "--api-base",
+                "x",
+                "--",
+                "cat",
+            ],
+            2,
+            "--api-base goes with --model",
         ),
         (["ask", "Why so?", "--file", "/dev/null"], 1, "/dev/null is not a regular file"),
         (["ask", "--seats", "a,b"], 2, "no question"),
