@@ -11,7 +11,7 @@ from pathlib import Path
 
 import httpx
 
-from bot.seats.catalog import OLLAMA
+from bot.seats.litellm_adapter import OLLAMA
 from tests.support.redis_server import HOST, free_port
 
 ROOT = Path(__file__).resolve().parent.parent

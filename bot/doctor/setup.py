@@ -15,7 +15,8 @@ from bot.config import Config, ModelConfig
 from bot.doctor import checks
 from bot.doctor.checks import CheckResult, failure, has_failure, ok
 from bot.manifest import create_app_link
-from bot.seats.catalog import OLLAMA, first_set, providers
+from bot.seats.catalog import first_set, providers
+from bot.seats.litellm_adapter import OLLAMA
 from bot.seats.ollama import local_models
 from bot.settings import ENV_FILE, Settings, is_url, load_settings, pasted_value, save_variable
 from bot.startup import config_for, files_read

@@ -12,6 +12,7 @@ from bot.seats import notices
 from bot.seats.catalog import Json
 from bot.seats.exchange import Completion, Exchange, Network, text_of_parts
 from bot.seats.failures import MAX_NAME_CHARS, NOT_AN_ANSWER, AttemptError, fault_in
+from bot.seats.litellm_adapter import complete
 from bot.seats.pricing import Bill
 from bot.seats.reasoning import clean_line, strip_reasoning
 from bot.seats.request import Request
@@ -81,8 +82,6 @@ class Call:
 
     async def _attempt(self) -> Answer | AttemptError:
         """Send the request, and continue it for as long as Claude pauses its search."""
-        from bot.seats.litellm_adapter import complete  # LiteLLM is too slow to import at the start.
-
         request, outcome = self._request, None
         while outcome is None:
             arguments, exchange = request.arguments(), Exchange(self._network)

@@ -1,6 +1,5 @@
-"""What is known of providers, models and their families without importing LiteLLM, which takes seconds."""
+"""What is known of providers, models and their families, and where each model's calls go."""
 
-import json
 import re
 import tomllib
 import zlib
@@ -8,9 +7,7 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from importlib.resources import files
-from importlib.util import find_spec
 from ipaddress import ip_address
-from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
@@ -18,13 +15,11 @@ from pydantic import Field
 
 from bot.config import ModelConfig
 from bot.core.value import Value
+from bot.seats.litellm_adapter import NO_KEY, OLLAMA, Facts, model_map
 from bot.settings import is_url
 
 Json = dict[str, Any]
 
-OLLAMA = "ollama_chat"
-NO_KEY = "no-key"  # Keeps LiteLLM from looking for a key elsewhere, and suits servers that want none.
-_ALIASES = ("custom_openai", "sagemaker_nova", "vertex_ai_beta")  # Providers in none of LiteLLM's files.
 # LiteLLM's "ollama" flattens the messages into a template of its own, where "ollama_chat" uses the model's.
 # Its "ai21" sends a model that it does not know to OpenAI.
 _CHAT_ROUTES = {"ollama": OLLAMA, "ai21": "ai21_chat"}
@@ -139,23 +134,21 @@ class Endpoint:
             names.append(name.rpartition("/")[2])
         makers = ["anthropic.", "openai."] if self.provider == "bedrock" else []
         candidates = (prefix + each for each in names for prefix in (f"{self.provider}/", *makers, ""))
-        return next((each for each in candidates if each in _model_map()), "")
+        return next((each for each in candidates if each in model_map()), "")
 
     @property
-    def facts(self) -> Json:
-        """The model's entry in LiteLLM's model map."""
-        return _model_map().get(self.listed_as, {})
+    def facts(self) -> Facts:
+        return model_map().get(self.listed_as, Facts())
 
     @property
     def sees_pictures(self) -> bool:
         configured = self.model.sees_pictures
-        return bool(self.facts.get("supports_vision")) if configured is None else configured
+        return self.facts.supports_vision if configured is None else configured
 
     @property
     def takes_cache_breakpoints(self) -> bool:
-        """The map says so reliably only of the models at OpenAI itself."""
-        at_openai = _model_map().get(self.listed_as.rpartition("/")[2], {})
-        return self.provider in _GPT_HOSTS and bool(at_openai.get("supports_prompt_cache_breakpoint"))
+        at_openai = model_map().get(self.listed_as.rpartition("/")[2], Facts())
+        return self.provider in _GPT_HOSTS and at_openai.supports_prompt_cache_breakpoint
 
     @property
     def is_cloud(self) -> bool:
@@ -165,7 +158,7 @@ class Endpoint:
     @property
     def is_own_server(self) -> bool:
         """A server that has a private address or is sent no key, unless it is a gateway to a model with a list price."""
-        if self.provider not in _PROTOCOLS or self.facts.get("input_cost_per_token") is not None:
+        if self.provider not in _PROTOCOLS or self.facts.input_cost_per_token is not None:
             return self.provider in _SELF_HOSTED
         # Local servers tell people to set OpenAI's base variable. Another provider's names a gateway to that provider.
         server = self.base if self.provider == "openai" else self.model.api_base
@@ -199,7 +192,7 @@ def split_name(model: str) -> tuple[str, str]:
     """The provider, which is empty if the name does not tell it, and its own name for the model."""
     provider, slash, name = model.partition("/")
     if not slash:
-        provider, name = _model_map().get(model, {}).get("litellm_provider", ""), model
+        provider, name = model_map().get(model, Facts()).litellm_provider, model
         provider = next((cloud for cloud in ("vertex_ai", "bedrock") if provider.startswith(cloud)), provider)
     return _CHAT_ROUTES.get(provider.lower(), provider.lower()), name
 
@@ -225,31 +218,6 @@ def providers() -> dict[str, Provider]:
 @cache
 def _entries() -> Json:
     return tomllib.loads(files(__package__).joinpath("providers.toml").read_text(encoding="utf-8"))
-
-
-@cache
-def provider_names() -> frozenset[str]:
-    documented = _bundled("provider_endpoints_support_backup.json")["providers"]
-    priced = (facts["litellm_provider"] for facts in _model_map().values())
-    coded = (folder.name for folder in (_litellm_folder() / "llms").iterdir() if folder.is_dir())
-    compatible = _bundled("llms/openai_like/providers.json")
-    return frozenset((*providers(), *documented, *priced, *coded, *compatible, *_ALIASES)) - {""}
-
-
-@cache
-def _model_map() -> dict[str, Json]:
-    entries = _bundled("model_prices_and_context_window_backup.json")
-    return {name: facts for name, facts in entries.items() if facts.get("mode") in ("chat", "responses")}
-
-
-def _bundled(name: str) -> Any:
-    return json.loads((_litellm_folder() / name).read_bytes())
-
-
-def _litellm_folder() -> Path:
-    package = find_spec("litellm")
-    assert package and package.origin, "LiteLLM is a dependency"
-    return Path(package.origin).parent
 
 
 def family_of(model: str) -> str:

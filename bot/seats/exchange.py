@@ -12,7 +12,7 @@ import ssl
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
@@ -33,6 +33,12 @@ _HOP_HEADERS = ("content-encoding", "content-length", "transfer-encoding", "acce
 
 class Oversized(Exception):
     """The reply passed the size limit."""
+
+
+@cache
+def tls_context() -> ssl.SSLContext:
+    """Reading the certificates takes a while, so make the first call off the event loop."""
+    return httpx.create_ssl_context()
 
 
 class Network:

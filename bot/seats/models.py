@@ -2,17 +2,17 @@
 
 import asyncio
 import difflib
-import importlib
 import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from importlib.util import find_spec
 
 from bot.config import ModelConfig, Prices
-from bot.seats import catalog, notices, ollama
+from bot.seats import catalog, litellm_adapter, notices, ollama
 from bot.seats.call import Call
-from bot.seats.catalog import NO_KEY, OLLAMA, Endpoint
-from bot.seats.exchange import Exchange, Network
+from bot.seats.catalog import Endpoint
+from bot.seats.exchange import Exchange, Network, tls_context
+from bot.seats.litellm_adapter import NO_KEY, OLLAMA, complete, provider_names
 from bot.seats.pricing import estimate_usd, prices_of
 from bot.seats.request import Request, answer_tokens
 from bot.seats.search import always_searches, ignored_search_options, search_arguments
@@ -54,8 +54,8 @@ SAFE_BYTES_PER_TOKEN = 2.5  # English has about 4; code, tables and other alphab
 
 def _setup_failure(endpoint: Endpoint, search: bool) -> Failure | None:
     model, known = endpoint.model.model, endpoint.known
-    if endpoint.provider not in catalog.provider_names() or not endpoint.name:
-        close = difflib.get_close_matches(endpoint.provider, catalog.provider_names(), n=1)
+    if endpoint.provider not in provider_names() or not endpoint.name:
+        close = difflib.get_close_matches(endpoint.provider, provider_names(), n=1)
         example = f"{close[0] if close else 'openai'}/{endpoint.name or 'NAME'}"
         return Failure(
             cause=Cause.UNKNOWN_MODEL, detail=notices.UnknownProvider(model=model, example=example)
@@ -129,8 +129,6 @@ class Models:
     async def warm_up(self, models: Iterable[ModelConfig]) -> None:
         """Load LiteLLM and these models' code before the first question, by calls that never leave the process."""
         await self._load()
-        from bot.seats.litellm_adapter import complete  # LiteLLM is too slow to import at the start.
-
         for model in models:
             endpoint = Endpoint(model, self._environ)
             if endpoint.provider not in catalog.providers():
@@ -170,9 +168,7 @@ class Models:
         if model.max_input_tokens:
             return model.max_input_tokens
         endpoint = Endpoint(model, self._environ)
-        window = (
-            ollama.window(model) if endpoint.provider == OLLAMA else endpoint.facts.get("max_input_tokens")
-        )
+        window = ollama.window(model) if endpoint.provider == OLLAMA else endpoint.facts.max_input_tokens
         return window - answer_tokens(window) if window else None
 
     def input_bytes(self, model: ModelConfig) -> int | None:
@@ -187,8 +183,8 @@ class Models:
     async def _load(self) -> Network:
         async with self._loading:
             if self._network is None:
-                adapter = await asyncio.to_thread(importlib.import_module, "bot.seats.litellm_adapter")
-                self._network = Network(self._environ, adapter.TLS)
+                await asyncio.to_thread(litellm_adapter.load)
+                self._network = Network(self._environ, await asyncio.to_thread(tls_context))
             return self._network
 
     async def _find_region(self, endpoint: Endpoint, network: Network) -> Failure | None:

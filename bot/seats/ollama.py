@@ -10,7 +10,8 @@ from urllib.parse import urlsplit
 import httpx
 
 from bot.config import ModelConfig
-from bot.seats.catalog import OLLAMA, Endpoint
+from bot.seats.catalog import Endpoint
+from bot.seats.litellm_adapter import OLLAMA
 from bot.settings import is_url
 
 WINDOW_TOKENS = 16_384  # Ollama's own default is too small for a packet with sources.

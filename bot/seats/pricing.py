@@ -69,12 +69,12 @@ def prices_of(endpoint: Endpoint) -> Prices | None:
     if endpoint.model.prices or endpoint.is_own_server:
         return endpoint.model.prices
     facts = endpoint.facts
-    input_usd, output_usd = facts.get("input_cost_per_token"), facts.get("output_cost_per_token")
-    if input_usd is None or output_usd is None:
+    if facts.input_cost_per_token is None or facts.output_cost_per_token is None:
         return CAUTIOUS_PRICES
-    search_usd = facts.get("search_context_cost_per_query", {}).get("search_context_size_medium")
     return Prices(
-        input=input_usd * MILLION, output=output_usd * MILLION, search=search_usd or TYPICAL_SEARCH_USD
+        input=facts.input_cost_per_token * MILLION,
+        output=facts.output_cost_per_token * MILLION,
+        search=facts.search_context_cost_per_query.get("search_context_size_medium") or TYPICAL_SEARCH_USD,
     )
 
 

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from bot.seats import notices, ollama
-from bot.seats.catalog import OLLAMA, Endpoint, Json, providers
+from bot.seats.catalog import Endpoint, Json, providers
 from bot.seats.failures import AttemptError
+from bot.seats.litellm_adapter import OLLAMA
 from bot.seats.reasoning import clean_text
 from bot.seats.search import search_arguments
 from bot.table.model_call import Cause, Prompt
@@ -87,7 +88,7 @@ class Request:
     def limit_tokens(self) -> int | None:
         """The most tokens that an answer can have, if that is known."""
         configured = (value for name, value in self.endpoint.model.params.items() if name in _LIMIT_PARAMS)
-        return next(configured, self.max_tokens) or self.endpoint.facts.get("max_output_tokens") or None
+        return next(configured, self.max_tokens) or self.endpoint.facts.max_output_tokens or None
 
     def arguments(self) -> Json:
         endpoint, model = self.endpoint, self.endpoint.model
@@ -129,7 +130,7 @@ class Request:
         if endpoint.provider == "openrouter" and self.response_format:
             # Otherwise OpenRouter may pick a host that ignores the schema.
             added["extra_body"] = {"provider": {"require_parameters": True}}
-        by_responses = endpoint.name.startswith("responses/") or endpoint.facts.get("mode") == "responses"
+        by_responses = endpoint.name.startswith("responses/") or endpoint.facts.mode == "responses"
         if endpoint.provider in ("openai", "azure") and (self.search or by_responses):
             added["store"] = False  # Unlike a chat completion, a response is kept by OpenAI by default.
         if endpoint.takes_cache_breakpoints and self.cache_mark:
@@ -171,15 +172,11 @@ def lowest_effort(endpoint: Endpoint) -> str | None:
     facts = endpoint.facts
     if _ABOUT_EFFORT.search(str(endpoint.model.params)) or endpoint.is_own_server:
         return None
-    if not facts.get("supports_reasoning") or endpoint.family == "Mistral":
+    if not facts.supports_reasoning or endpoint.family == "Mistral":
         return None
     if endpoint.family == "Claude":
-        return "low" if facts.get("thinking_always_on") or facts.get("thinking_on_by_default") else None
-    levels = facts.get("reasoning_effort_levels", ())
-    for effort in ("none", "minimal", "low"):
-        if effort in levels or facts.get(f"supports_{effort}_reasoning_effort"):
-            return effort
-    return "low" if endpoint.family in ("GPT", "Gemini", "Grok") else None
+        return "low" if facts.thinking_always_on or facts.thinking_on_by_default else None
+    return facts.lowest_effort or ("low" if endpoint.family in ("GPT", "Gemini", "Grok") else None)
 
 
 def answer_tokens(window_tokens: int) -> int:
@@ -208,7 +205,7 @@ def _text_part(text: str) -> dict[str, Any]:
 
 def _max_tokens(endpoint: Endpoint) -> int | None:
     """Without a limit, Groq and Bedrock stop after a few thousand tokens, and OpenRouter reserves dollars."""
-    window, longest = endpoint.facts.get("max_input_tokens"), endpoint.facts.get("max_output_tokens")
+    window, longest = endpoint.facts.max_input_tokens, endpoint.facts.max_output_tokens
     provider, family = endpoint.provider, endpoint.family
     if provider in _NO_LIMIT_BY_DEFAULT or (provider, family) == ("vertex_ai", "Gemini"):
         return None
@@ -236,9 +233,9 @@ def _response_format(endpoint: Endpoint, prompt: Prompt) -> Json | None:
         return {"type": "json_object"} if "json" in str(prompt).lower() else None
     if endpoint.family == "Claude" and endpoint.provider != "openrouter":
         # Without native support LiteLLM would force a tool call, which newer Claude models refuse.
-        supported = facts.get("supports_native_structured_output")
+        supported = facts.supports_native_structured_output
     else:  # A model that the map does not know is tried: vLLM and llama.cpp take a schema.
-        supported = facts.get("supports_response_schema") or endpoint.is_own_server or not facts
+        supported = facts.supports_response_schema or endpoint.is_own_server or not facts.litellm_provider
     named = {"name": "reply", "strict": True, "schema": _fitted(prompt.schema, _keywords_for(endpoint))}
     return {"type": "json_schema", "json_schema": named} if supported else None
 

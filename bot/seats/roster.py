@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from bot.config import MAX_LABEL_CHARS, Config, ModelConfig, SeatConfig
 from bot.core.errors import SetupError
 from bot.seats import catalog, ollama
+from bot.seats.litellm_adapter import provider_names
 from bot.seats.search import always_searches, ignored_search_options
 
 
@@ -25,7 +26,7 @@ class Roster:
 
 
 async def build_roster(config: Config, environ: Mapping[str, str]) -> Roster:
-    await asyncio.to_thread(catalog.provider_names)  # Reads the model map, so that no later check has to.
+    await asyncio.to_thread(provider_names)  # Reads the model map, so that no later check has to.
     notes: list[str] = []
     seats = config.seats or _one_per_family(
         [*_keyed_models(environ), *await ollama.local_models(environ, notes)]

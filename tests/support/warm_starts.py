@@ -17,7 +17,7 @@ import time
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-PRELOADED = ("bot.cli.main", "bot.service", "bot.terminal.run", "bot.seats.litellm_adapter")
+PRELOADED = ("bot.cli.main", "bot.service", "bot.terminal.run")
 POLL_S = 0.001
 
 
@@ -87,6 +87,7 @@ def _fork_on_request():
     """Each line of standard input asks for one process, and is answered with its process id."""
     for name in PRELOADED:
         importlib.import_module(name)
+    importlib.import_module("bot.seats.litellm_adapter").load()
     gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # The system then clears away each process that ends.
     print("ready", flush=True)
