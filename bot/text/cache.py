@@ -20,12 +20,24 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Reader = Callable[Concatenate[str, P], T]
 
-_RESULTS: LRUCache[Hashable, tuple[Any, int]] = LRUCache(MAX_BYTES, getsizeof=itemgetter(1))
 _LOCK = threading.Lock()  # Long texts are read in a thread.
 _CLEARERS: list[Callable[[], None]] = [re.purge]  # Some patterns are built from titles and addresses.
 
 
-def cached_by_text(bytes_of: Callable[[Any], int]) -> Callable[[Reader[P, T]], Reader[P, T]]:
+class TextCache(LRUCache[Hashable, tuple[Any, int]]):
+    """Results, each with its size. Those of whole sources need a cache of their own, or they evict all others."""
+
+    def __init__(self, max_bytes: int) -> None:
+        super().__init__(max_bytes, getsizeof=itemgetter(1))
+        _CLEARERS.append(self.clear)
+
+
+_SHARED = TextCache(MAX_BYTES)
+
+
+def cached_by_text(
+    bytes_of: Callable[[Any], int], results: TextCache = _SHARED
+) -> Callable[[Reader[P, T]], Reader[P, T]]:
     """Cache a pure function whose first argument is a text. `bytes_of` estimates the memory of a result.
 
     Callers share the result, so none may change it.
@@ -36,13 +48,13 @@ def cached_by_text(bytes_of: Callable[[Any], int]) -> Callable[[Reader[P, T]], R
         def cached(text: str, /, *args: P.args, **kwargs: P.kwargs) -> T:
             key = (read, text, *args, *kwargs.items())
             with _LOCK:
-                found: tuple[T, int] | None = _RESULTS.get(key)
+                found: tuple[T, int] | None = results.get(key)
             if found:
                 return found[0]
             result = read(text, *args, **kwargs)
-            if (size := ENTRY_BYTES + len(text) + bytes_of(result)) <= MAX_BYTES:
+            if (size := ENTRY_BYTES + len(text) + bytes_of(result)) <= results.maxsize:
                 with _LOCK:
-                    _RESULTS[key] = result, size
+                    results[key] = result, size
             return result
 
         return cached
@@ -64,6 +76,5 @@ def cached_words(entries: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
 def clear_text_cache() -> None:
     """Drop every text, and every word from one, that this process has cached."""
     with _LOCK:
-        _RESULTS.clear()
-    for clear in _CLEARERS:
-        clear()
+        for clear in _CLEARERS:
+            clear()

@@ -2,13 +2,16 @@
 
 import re
 import unicodedata
+from array import array
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import islice
+from sys import getsizeof
 
 import regex
 
-from bot.text.cache import cached_words
+from bot.text.cache import TextCache, cached_by_text
 from bot.text.plain_text import HIDDEN, hide_markup
 from bot.text.syntax import Span
 from bot.text.unicode_pattern import UnicodePattern
@@ -20,7 +23,8 @@ MAX_SKIPPED_WORDS = 12  # By one ellipsis.
 MAX_ELLIPSES = 3
 MAX_PLACES = 500  # How many occurrences of a phrase are tried.
 COPIED_WORDS = 5  # So many words in a row are rarely the same by chance.
-CACHED_ANSWERS = 32
+WORD_BYTES = 30
+CACHE_BYTES = 128_000_000  # Enough for about 12 million characters, which is more than any context window.
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ーｰ]"
 _LETTERS = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}][[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]*+"
@@ -73,14 +77,15 @@ class _Folded:
 
     def __init__(self, markdown: str) -> None:
         self.shown = hide_markup(markdown)
-        self.spans: list[Span] = []
         self.words: list[str] = []
-        self._starts: list[int] = []  # The offset of each word in `letters`.
-        self._ends: list[int] = []
+        # A source can have a million words, and lists of numbers would take ten times the memory of arrays.
+        self._starts, self._ends = array("I"), array("I")  # Of each word in `letters`.
+        self._shown_starts, self._shown_ends = array("I"), array("I")
+        fold = cache(_fold)  # Equal words then share one string.
         letters = [""]
         length = 0
         for match in _WORD.finditer(self.shown):
-            if not (word := _fold(match[0])):
+            if not (word := fold(match[0])):
                 continue
             if word[0].isdigit() and letters[-1][-1:].isdigit():  # Two numbers must not run together.
                 letters.append(" ")
@@ -88,9 +93,14 @@ class _Folded:
             letters.append(word)
             self._starts.append(length)
             self._ends.append(length := length + len(word))
-            self.spans.append(match.span())
+            self._shown_starts.append(match.start())
+            self._shown_ends.append(match.end())
             self.words.append(word)
         self.letters = "".join(letters)
+
+    @property
+    def memory_bytes(self) -> int:
+        return getsizeof(self.shown) + getsizeof(self.letters) + WORD_BYTES * len(self.words)
 
     def find(self, phrase: str, first: int = 0, last: int | None = None) -> Iterator[range]:
         """Each run of whole words that spells `phrase` and begins between words `first` and `last`."""
@@ -104,13 +114,13 @@ class _Folded:
                 yield range(start, end + 1)
 
     def span(self, run: range) -> Span:
-        return self.spans[run.start][0], self.spans[run.stop - 1][1]
+        return self._shown_starts[run.start], self._shown_ends[run.stop - 1]
 
     def gap_before(self, word: int) -> str:
         """What stands between a word and the one before it. The text's two ends count as line endings."""
         if word in (0, len(self.words)):
             return "\n"
-        return self.shown[self.spans[word - 1][1] : self.spans[word][0]].replace(HIDDEN, "")
+        return self.shown[self._shown_ends[word - 1] : self._shown_starts[word]].replace(HIDDEN, "")
 
 
 def word_count(text: str) -> float:
@@ -120,12 +130,12 @@ def word_count(text: str) -> float:
 def holds_words(text: str, words: str) -> bool:
     """Whether these words stand in `text` in a row, whatever stands around them."""
     phrase = _Folded(words).letters
-    return not phrase or any(_folded_answer(text).find(phrase))
+    return not phrase or any(_searchable(text).find(phrase))
 
 
 def locate(quotation: str, answer: str) -> Span | None:
     """Where `quotation` stands in `answer`, or None if the answer does not say that."""
-    text = _folded_answer(answer)
+    text = _searchable(answer)
     whole = _Folded(quotation).letters
     if not whole:  # Such as a lone emoji, which counts only as the whole answer.
         bare = quotation.strip()
@@ -156,19 +166,14 @@ def _runs(words: list[str], length: int) -> set[str]:
     return {" ".join(words[start : start + length]) for start in range(len(words) - length + 1)}
 
 
-@cached_words(CACHED_ANSWERS)
-def _folded_answer(answer: str) -> _Folded:
-    return _Folded(answer)
+@cached_by_text(lambda folded: folded.memory_bytes, TextCache(CACHE_BYTES))
+def _searchable(text: str) -> _Folded:
+    return _Folded(text)
 
 
 def _fold(word: str) -> str:
     if word.isascii() and word.isalnum():
         return word.lower()
-    return _fold_unusual(word)
-
-
-@cached_words(8192)
-def _fold_unusual(word: str) -> str:
     word = _BEFORE_RAISED_DIGIT.sub(" ", word)
     word = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", word).casefold())
     for pattern, replacement in _FOLDS:

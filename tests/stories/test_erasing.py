@@ -57,7 +57,7 @@ async def test_the_files_and_caches_are_cleared_while_the_app_runs(team, monkeyp
     await delete_a_roundtable(team)
 
     def is_cached():
-        return cache._RESULTS or _analysed.cache_info().currsize
+        return cache._SHARED or _analysed.cache_info().currsize
 
     await team.until(lambda: not files_holding(team.data_dir, WORD) and not is_cached())
 

@@ -1,8 +1,11 @@
 """A text is read once, and the cache of readings stays within its memory."""
 
+import tracemalloc
+
 import pytest
 
 from bot.text.cache import MAX_BYTES, cached_by_text, clear_text_cache
+from bot.text.quotes import holds_words
 
 
 @pytest.fixture(autouse=True)
@@ -42,3 +45,16 @@ def test_a_reading_too_big_for_the_cache_is_still_returned():
     shout, read = counted_reader(MAX_BYTES)
     assert [shout("a"), shout("a")] == ["A", "A"]
     assert read == ["a", "a"]
+
+
+def test_a_source_that_was_searched_takes_little_memory_and_none_once_the_cache_is_cleared():
+    source = "The queue keeps every job until a worker has finished it. " * 4_000
+    holds_words("The first search compiles the patterns.", "search")
+    tracemalloc.start()
+    try:
+        assert holds_words(source, "keeps every job")
+        held = tracemalloc.get_traced_memory()[0]
+        clear_text_cache()
+        assert held < 10 * len(source) and tracemalloc.get_traced_memory()[0] < len(source) / 2
+    finally:
+        tracemalloc.stop()
