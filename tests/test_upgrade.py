@@ -299,7 +299,7 @@ async def test_the_settings_the_spending_and_a_clients_roundtable_of_format_2_ar
     day = datetime.fromisoformat(old.stored["taken_at"]).date()
     micros = int(keys[store.keys.spend]["value"][str(day)])
     report = await store.spending.report(day)
-    assert report.month.micros == report.by_seat["Claude"].micros == micros > 0
+    assert report.month.usd == report.by_seat["Claude"].usd == micros / 1e6 > 0
 
     result = await old.program.get((await team.stored(old.thread("Did a program ask this?"))).id)
     assert (result["asker"]["name"], result["stage"]) == ("Pipeline", "concluded")

@@ -36,10 +36,6 @@ class HasPrompt(Protocol):
     def prompt(self) -> Prompt: ...
 
 
-def _size(prompt: Prompt) -> int:
-    return len(str(prompt).encode(errors="replace"))
-
-
 @dataclass
 class Calls:
     """The calls that one job makes for one participant or for the Host, with what they cost."""
@@ -69,9 +65,9 @@ class Calls:
         for _ in range(MAX_TRIES - 1):
             if not (isinstance(result, Failure) and result.cause is Cause.TOO_LONG):
                 break
-            size = _size(request.prompt)
+            size = request.prompt.text_bytes
             smaller = await off_the_loop(view, build, min(size // 2, USUAL_WINDOW_BYTES))
-            if _size(smaller.prompt) >= size:
+            if smaller.prompt.text_bytes >= size:
                 break
             request = smaller
             result = await self.ask(model, replace(request.prompt, images=images), search=search)
@@ -107,7 +103,7 @@ class Calls:
 
     async def _call(self, model: ModelConfig, prompt: Prompt, search: bool) -> Answer | Failure:
         engine, table, call_id = self.engine, self.table, secrets.token_hex(8)
-        size = _size(prompt) + len(prompt.images) * WINDOW_BYTES
+        size = prompt.text_bytes + len(prompt.images) * WINDOW_BYTES
         estimate_usd = engine.models.estimate_usd(model, size, search=search, is_simple=prompt.is_simple)
         admit = partial(engine.limiter.admit_call, table, call_id, estimate_usd)
         if over_budget := await despite_outage(admit):

@@ -37,6 +37,7 @@ from bot.guests.convention import (
     address_of,
 )
 from bot.seats import Models, always_searches
+from bot.seats.exchange import LOOPBACK
 from bot.settings import is_url
 from bot.table.model_call import Answer, Failure, Prompt
 from bot.telemetry import log, report
@@ -53,7 +54,6 @@ RELEASE_TIMEOUT_S = 2
 TURNS_AT_ONCE = 4
 MIN_POLL_S = 0.5  # Avoids a busy loop, since a server that is stopping answers each long poll at once.
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 WITHOUT_INSTRUCTIONS = (
     "Answer the request at the end, as the {role}. If it rests on something that you were not given, "

@@ -19,7 +19,7 @@ from bot.core.formatting import in_pieces, shorten
 from bot.core.i18n import ENGLISH, _, in_language
 from bot.engine.create import ChannelRoster
 from bot.engine.engine import Engine, Gone
-from bot.guests import notices as guests
+from bot.guests import notices
 from bot.guests.convention import (
     CONTINUED,
     GROUP_PREFIX,
@@ -233,7 +233,7 @@ class MailboxService:
         name, _colon, rest = reason.partition(":")
         cause = _CAUSES_A_GUEST_MAY_GIVE.get(name.strip().lower())
         text = shorten(rest if cause else reason, MAX_REASON_CHARS)
-        detail = guests.GuestReason(text=text) if text else None
+        detail = notices.GuestReason(text=text) if text else None
         table = await self._fail(ticket, Failure(cause=cause or Cause.HANDED_BACK, detail=detail))
         told = (failure := table.turns[ticket.turn_id].failure) and failure.detail == detail
         return ToolResult(status="released", note="The table is told why." if told else "That turn was over.")
@@ -271,10 +271,10 @@ class MailboxService:
     def _access_failure(self, table: Roundtable) -> Failure | None:
         """Why the present config keeps this guest out of a roundtable that seated it, if it does."""
         if not self.token:
-            detail = guests.GuestTokenNotSet(variable=self.seat.token_env or "")
+            detail = notices.GuestTokenNotSet(variable=self.seat.token_env or "")
             return Failure(cause=Cause.BAD_KEY, detail=detail)
         if self.seat not in ChannelRoster(self._engine.config, self._engine.roster, table.channel).allowed:
-            return Failure(cause=Cause.UNREACHABLE, detail=guests.GuestNotAllowed())
+            return Failure(cause=Cause.UNREACHABLE, detail=notices.GuestNotAllowed())
         return None
 
     async def _fail(self, ticket: Ticket, failure: Failure) -> Roundtable:

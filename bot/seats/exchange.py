@@ -25,6 +25,7 @@ MAX_STREAM_BYTES = 16_000_000  # A stream spends some 200 bytes on each token.
 CONNECT_TIMEOUT_S = 10
 KEEP_ALIVE_S = 50  # Under the usual 60 s after which a load balancer drops an idle connection.
 PROBE_S = 30  # The time between TCP keep-alive probes.
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 _JSON_STREAM_TYPES = ("text/event-stream", "application/x-ndjson")
 _LIST_CONTENT = re.compile(rb'"content"\s*:\s*\[')
@@ -100,9 +101,8 @@ class Network:
         await self._session.close()
 
     def _proxy_for(self, url: URL) -> str | None:
-        is_loopback = url.host in ("localhost", "127.0.0.1", "::1")
         is_exempt = proxy_bypass_environment(url.host_port_subcomponent or "", self._proxies)
-        return None if is_loopback or is_exempt else self._proxies.get(url.scheme)
+        return None if url.host in LOOPBACK or is_exempt else self._proxies.get(url.scheme)
 
 
 def _with_schema_in_place(url: URL, body: bytes) -> bytes:

@@ -11,6 +11,7 @@ import httpx
 
 from bot.config import ModelConfig
 from bot.seats.catalog import Endpoint
+from bot.seats.exchange import LOOPBACK
 from bot.seats.litellm_adapter import OLLAMA
 from bot.settings import is_url
 
@@ -51,7 +52,7 @@ def server_of(endpoint: Endpoint) -> str | None:
     parts = urlsplit(address)
     if parts.hostname == "ollama.com" or endpoint.name.endswith((":cloud", "-cloud")):
         return None
-    is_here = parts.hostname in ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+    is_here = parts.hostname in (*LOOPBACK, "0.0.0.0")
     return f"{socket.gethostname() if is_here else parts.hostname}:{parts.port}{parts.path}"
 
 

@@ -51,10 +51,9 @@ class Bill:
 
     def add_estimate(self) -> None:
         """Count an attempt that the provider probably charged for, but whose usage never arrived."""
-        request = self._request
-        prompt_bytes = len(str(request.prompt).encode(errors="replace"))
+        request, prompt = self._request, self._request.prompt
         usd = estimate_usd(
-            request.endpoint, prompt_bytes, search=request.search, is_simple=request.prompt.is_simple
+            request.endpoint, prompt.text_bytes, search=request.search, is_simple=prompt.is_simple
         )
         if usd is not None:
             self._add(usd, is_estimate=usd > 0)

@@ -67,12 +67,8 @@ def on_purge(keys: Keys, table: Roundtable) -> Iterator[Command]:
 def index_on_write(keys: Keys, table: Roundtable) -> Iterator[Command]:
     public = PublicRoundtable.of(table)
     yield "ZADD", keys.indexed, VERSION, table.id
-    yield (
-        "HSET",
-        _search_key(keys, table),
-        table.id,
-        "" if table.is_withdrawn else search_entries.entry(public),
-    )
+    words = "" if table.is_withdrawn else search_entries.entry(public)
+    yield "HSET", _search_key(keys, table), table.id, words
     for other_id in _quoted_ids(table):
         yield "ZADD", keys.quoted_in(other_id), 0, table.id
     if table.channel:

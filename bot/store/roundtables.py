@@ -217,17 +217,8 @@ class RoundtableStore(RedisBacked):
         return await self._write_if(versions, chain(commands, *map(self._writes, linked)))
 
     def _writes(self, stored: Stored) -> Iterator[Command]:
-        table, key = stored.table, self.keys.table(stored.table.id)
-        yield (
-            "HSET",
-            key,
-            "format",
-            formats.FORMAT,
-            "version",
-            stored.version + 1,
-            "state",
-            table.model_dump_json(),
-        )
+        table, key, version = stored.table, self.keys.table(stored.table.id), stored.version + 1
+        yield "HSET", key, "format", formats.FORMAT, "version", version, "state", table.model_dump_json()
         yield "ZADD", self.keys.due, clock.timestamp() + RECHECK_S, table.id
         yield from derived.on_write(self.keys, table)
         for name, value in table.unsaved_texts.items():

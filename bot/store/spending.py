@@ -5,12 +5,12 @@ Costs are counted for each call, and not from the roundtables, so that a deleted
 
 import asyncio
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, timedelta
 
 from bot import clock
 from bot.store.client import RedisBacked
-from bot.table.model_call import Charge
+from bot.table.model_call import Charge, Cost
 
 MICRODOLLARS = 1_000_000
 COUNTED_S = 3600  # How long a call's id is remembered, so that a write that is tried again counts once.
@@ -47,42 +47,15 @@ return 1
 
 
 @dataclass(frozen=True)
-class Spend:
-    """The known cost of some model calls, and how many more had no known price."""
-
-    micros: int = 0
-    unpriced_calls: int = 0
-    is_estimate: bool = False
-
-    @property
-    def usd(self) -> float:
-        return self.micros / MICRODOLLARS
-
-    def __add__(self, other: "Spend") -> "Spend":
-        return Spend(
-            self.micros + other.micros,
-            self.unpriced_calls + other.unpriced_calls,
-            self.is_estimate or other.is_estimate,
-        )
-
-    def __bool__(self) -> bool:
-        return bool(self.micros or self.unpriced_calls)
-
-
-@dataclass(frozen=True)
 class SpendingReport:
     """The current UTC month by channel and by seat, and the last `DAYS` days, even those of the month before."""
 
-    month: Spend
-    today: Spend
-    by_channel: dict[str, Spend]  # By id.
-    by_seat: dict[str, Spend]  # By label, with the Host's calls under "Host".
-    by_day: dict[date, Spend]  # The latest first, and only the days that had a call.
-
-    @property
-    def not_itemized(self) -> Spend:
-        """What an earlier release counted this month, without a channel or a seat."""
-        return Spend(max(self.month.micros - sum(each.micros for each in self.by_seat.values()), 0))
+    month: Cost
+    today: Cost
+    by_channel: dict[str, Cost]  # By id.
+    by_seat: dict[str, Cost]  # By label, with the Host's calls under "Host".
+    by_day: dict[date, Cost]  # The latest first, and only the days that had a call.
+    not_itemized: Cost  # What an earlier release counted this month, without a channel or a seat.
 
 
 class Spending(RedisBacked):
@@ -140,15 +113,16 @@ class Spending(RedisBacked):
         items, earlier_items = await asyncio.gather(
             self._counters(self.keys.spend_items(month)), self._counters(self.keys.spend_items(first_month))
         )
-        itemized_days = _grouped(earlier_items | items, "day")
-        by_day = {day: replace(itemized_days.get(str(day), Spend()), micros=totals[str(day)]) for day in days}
-        by_seat = _grouped(items, "seat")
+        itemized_days, by_seat = _grouped(earlier_items | items, "day"), _grouped(items, "seat")
+        by_day = {day: _with_total(itemized_days.get(str(day), Cost()), totals[str(day)]) for day in days}
+        itemized = sum(by_seat.values(), Cost())
         return SpendingReport(
-            month=replace(sum(by_seat.values(), Spend()), micros=totals[month]),
+            month=_with_total(itemized, totals[month]),
             today=by_day[today],
             by_channel=_grouped(items, "channel"),
             by_seat=by_seat,
-            by_day={day: spend for day, spend in by_day.items() if spend},
+            by_day={day: cost for day, cost in by_day.items() if cost},
+            not_itemized=_with_total(Cost(), max(totals[month] - _micros(itemized.usd), 0)),
         )
 
     async def _counters(self, key: str) -> Counter[str]:
@@ -159,11 +133,15 @@ def _micros(usd: float) -> int:
     return round(usd * MICRODOLLARS)
 
 
-def _grouped(items: Counter[str], group: str) -> dict[str, Spend]:
+def _with_total(cost: Cost, micros: int) -> Cost:
+    return cost.model_copy(update={"usd": micros / MICRODOLLARS})
+
+
+def _grouped(items: Counter[str], group: str) -> dict[str, Cost]:
     names = (field.partition(f":{group}:")[2] for field in items if field.split(":")[1] == group)
     return {
-        name: Spend(
-            micros=items[f"micros:{group}:{name}"],
+        name: Cost(
+            usd=items[f"micros:{group}:{name}"] / MICRODOLLARS,
             unpriced_calls=items[f"unpriced:{group}:{name}"],
             is_estimate=items[f"estimated:{group}:{name}"] > 0,
         )

@@ -36,6 +36,10 @@ class Prompt:
     def __str__(self) -> str:
         return f"{self.system}\n\n{self.user}"
 
+    @property
+    def text_bytes(self) -> int:
+        return len(str(self).encode(errors="replace"))
+
 
 class Answer(Value):
     """What a seat said, without its hidden reasoning."""
@@ -122,3 +126,14 @@ class Cost(Value):
             is_estimate=any(each.is_estimate for each in charges),
             unpriced_calls=sum(each.usd is None for each in charges),
         )
+
+    def __add__(self, other: "Cost") -> "Cost":
+        """The sum is exact to the millionth of a dollar, in which the spending is counted."""
+        return Cost(
+            usd=round(self.usd + other.usd, 6),
+            is_estimate=self.is_estimate or other.is_estimate,
+            unpriced_calls=self.unpriced_calls + other.unpriced_calls,
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self.usd or self.unpriced_calls)

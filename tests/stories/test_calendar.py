@@ -109,11 +109,11 @@ async def test_a_new_month_starts_the_budget_and_the_sums_afresh_and_keeps_the_d
 
     await team.clock.move_to(utc(2, 1, 0))
     found = await report(team, clock.now().date())
-    assert found.month.micros == found.today.micros == 0 and not found.by_seat
+    assert found.month.usd == found.today.usd == 0 and not found.by_seat
     assert "$1.00 is left" in (await home(team, team.slack.add_user("Ada", admin=True))).shown
 
     await (await team.ask(person=team.bob)).offers("Synthesize")
     await team.idle()
     found = await report(team, clock.now().date())
-    assert found.month == found.today and found.month.micros > 0
+    assert found.month == found.today and found.month.usd > 0
     assert found.by_day == {date(YEAR, 1, 31): january, date(YEAR, 2, 1): found.today}

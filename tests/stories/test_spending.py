@@ -3,8 +3,7 @@
 import json
 from datetime import UTC, date, datetime
 
-from bot.store.spending import Spend
-from bot.table.model_call import Charge
+from bot.table.model_call import Charge, Cost
 from tests.stories.test_home import home
 from tests.support.team import QUESTION, eventually
 
@@ -36,10 +35,10 @@ async def test_each_call_is_counted_for_its_channel_and_its_seat_or_the_host(tea
 
     found = await eventually(counted)
     assert found.by_channel == {team.channel.id: found.month} and found.today == found.month
-    assert found.month.micros > 0 and found.by_seat == {
-        "Claude": Spend(found.month.micros),
-        "GPT": Spend(unpriced_calls=2),  # Its answer, and its right of reply.
-        "Host": Spend(unpriced_calls=len(team.host_requests)),
+    assert found.month.usd > 0 and found.by_seat == {
+        "Claude": Cost(usd=found.month.usd),
+        "GPT": Cost(unpriced_calls=2),  # Its answer, and its right of reply.
+        "Host": Cost(unpriced_calls=len(team.host_requests)),
     }
 
 
@@ -137,5 +136,8 @@ async def test_the_days_reach_into_last_month_and_older_sums_still_count(team):
     await redis.hset(keys.spend_items("2027-01"), "unpriced:day:2027-01-31", 2)
 
     found = await report(team, date(2027, 2, 2))
-    assert found.by_day == {date(2027, 2, 1): Spend(5), date(2027, 1, 31): Spend(7, 2)}
-    assert found.month == found.not_itemized == Spend(5)
+    assert found.by_day == {
+        date(2027, 2, 1): Cost(usd=5e-6),
+        date(2027, 1, 31): Cost(usd=7e-6, unpriced_calls=2),
+    }
+    assert found.month == found.not_itemized == Cost(usd=5e-6)

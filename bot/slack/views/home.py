@@ -34,11 +34,11 @@ from bot.slack.views.form_fields import MAX_OPTIONS
 from bot.slack.views.private import answers
 from bot.slack.views.text import bold, emoji, labelled_block, link_element, rich_line, rich_text, typed_block
 from bot.slack.workspace import Workspace
-from bot.store.spending import DAYS, Spend, SpendingReport
+from bot.store.spending import DAYS, SpendingReport
 from bot.table.action import ENDED
 from bot.table.actions import APPROVE, DELETE
 from bot.table.gates import PRIVATE_GATES
-from bot.table.model_call import HOST
+from bot.table.model_call import HOST, Cost
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Stage
 from bot.table.wording import synthesis_title
@@ -188,9 +188,9 @@ def _for_admin(report: SpendingReport, budget_usd: float, visible: VisibleChanne
     return [DIVIDER, heading, *([{"type": "section", "fields": columns}] if columns else [])]
 
 
-def _month(spend: Spend) -> str:
+def _month(spend: Cost) -> str:
     calls = spend.unpriced_calls
-    if calls and not spend.micros:
+    if calls and not spend.usd:
         sentence = ngettext(
             "The workspace's cost this month (UTC) is unknown: it made {count:,} unpriced call.",
             "The workspace's cost this month (UTC) is unknown: it made {count:,} unpriced calls.",
@@ -207,7 +207,7 @@ def _month(spend: Spend) -> str:
     return sentence.format(amount=_known(spend), count=calls)
 
 
-def _today(spend: Spend, budget_usd: float) -> str:
+def _today(spend: Cost, budget_usd: float) -> str:
     if not budget_usd:
         sentence = _("Today: {spend}. There is no daily budget.")
     elif spend.usd >= budget_usd:
@@ -220,42 +220,42 @@ def _today(spend: Spend, budget_usd: float) -> str:
     return f"{text} {advice}" if budget_usd and spend.unpriced_calls else text
 
 
-def _channel_rows(by_channel: dict[str, Spend], visible: VisibleChannels) -> list[str]:
+def _channel_rows(by_channel: dict[str, Cost], visible: VisibleChannels) -> list[str]:
     """A channel that the reader cannot see is never named or listed apart, even for an admin."""
     seen = {*visible.channels, *visible.own}
     shown = {each: spend for each, spend in by_channel.items() if each in seen and not visible.is_dm(each)}
-    hidden = sum((spend for each, spend in by_channel.items() if each not in shown), Spend())
+    hidden = sum((spend for each, spend in by_channel.items() if each not in shown), Cost())
     rows = _ranked({f"<#{each}>": spend for each, spend in shown.items()})
     return [*rows, _row(_("DMs, and channels that you cannot see"), hidden)] if hidden else rows
 
 
-def _seat_rows(by_seat: dict[str, Spend]) -> list[str]:
+def _seat_rows(by_seat: dict[str, Cost]) -> list[str]:
     return _ranked(
         {_("Host") if seat == HOST else f"@{safe(seat)}": spend for seat, spend in by_seat.items()}
     )
 
 
-def _ranked(spends: dict[str, Spend]) -> list[str]:
+def _ranked(spends: dict[str, Cost]) -> list[str]:
     """The dearest first, and those beyond `MAX_ROWS` summed in one last row."""
-    ranked = sorted(spends.items(), key=lambda each: (-each[1].micros, -each[1].unpriced_calls, each[0]))
+    ranked = sorted(spends.items(), key=lambda each: (-each[1].usd, -each[1].unpriced_calls, each[0]))
     rows = [_row(name, spend) for name, spend in ranked[:MAX_ROWS]]
     if rest := [spend for _name, spend in ranked[MAX_ROWS:]]:
-        rows.append(_row(_("{count:,} more").format(count=len(rest)), sum(rest, Spend())))
+        rows.append(_row(_("{count:,} more").format(count=len(rest)), sum(rest, Cost())))
     return rows
 
 
-def _row(name: str, spend: Spend, budget_usd: float = 0) -> str:
-    if not (budget_usd and spend.micros):
+def _row(name: str, spend: Cost, budget_usd: float = 0) -> str:
+    if not (budget_usd and spend.usd):
         return labelled(name, _amount(spend))
     share = _("{percent:.0f}% of the budget").format(percent=100 * spend.usd / budget_usd)
     return labelled(name, f"{_amount(spend)} · {share}")
 
 
-def _amount(spend: Spend) -> str:
+def _amount(spend: Cost) -> str:
     """Calls without a price are never shown as $0.00."""
     if not (calls := spend.unpriced_calls):
         return _known(spend)
-    if spend.micros:
+    if spend.usd:
         words = ngettext(
             "{amount} and {count:,} unpriced call", "{amount} and {count:,} unpriced calls", calls
         )
@@ -264,7 +264,7 @@ def _amount(spend: Spend) -> str:
     return words.format(amount=_known(spend), count=calls)
 
 
-def _known(spend: Spend) -> str:
+def _known(spend: Cost) -> str:
     return money(spend.usd, is_estimate=spend.is_estimate)
 
 
