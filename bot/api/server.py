@@ -96,17 +96,16 @@ async def _route(service: ClientService, request: Request) -> Response:
         case ["roundtables"]:
             _check_method(request, "POST")
             return await _start(service, request)
-        case ["roundtables", table_id]:
+        case ["roundtables", table_id] if table_id:
             _check_method(request, "GET")
-            fields = {**request.query_params, "id": table_id}
+            fields: dict[str, object] = {**request.query_params, "id": table_id}
             if fields.get("wait") in ("", "true"):
                 fields["wait"] = MAX_WAIT_S
             return _respond(await service.get(GetRequest.parse(fields)))
-        case ["roundtables", table_id, "revisions"]:
+        case ["roundtables", table_id, "revisions"] if table_id:
             _check_method(request, "POST")
-            return _respond(
-                await service.revise(ReviseRequest.parse(await _json_object(request) | {"id": table_id}))
-            )
+            fields = await _json_object(request) | {"id": table_id}
+            return _respond(await service.revise(ReviseRequest.parse(fields)))
         case ["decisions"]:
             _check_method(request, "GET")
             return _respond(await service.search(SearchRequest.parse(request.query_params)))

@@ -49,7 +49,9 @@ async def test_each_bad_field_is_named(team, program):
     assert refusal(await http.get("roundtables/abc?wait=soon")) == (422, "invalid", "wait")
     assert refusal(await http.get("decisions")) == (422, "invalid", "q")
     assert refusal(await http.delete("roundtables/abc"))[:2] == (405, "wrong_method")
-    assert refusal(await http.get("tables"))[:2] == (404, "not_found")
+    for path in ("tables", "roundtables//", "roundtables//revisions"):
+        for method in ("GET", "POST"):
+            assert refusal(await http.request(method, path)) == (404, "not_found", None)
     async with bearing("another-token") as stranger:
         assert refusal(await stranger.get(f"{http.base_url}decisions?q=x"))[:2] == (401, "unauthorized")
     assert not await team.engine.store.ids()
