@@ -10,6 +10,7 @@ import io
 import re
 import socket
 import zlib
+from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
@@ -88,8 +89,11 @@ class Fetcher:
         """
         url, headers, internal = first.url, first.headers.copy(), False
         del headers["host"]  # Each hop has its own.
-        cookies = httpx.Cookies()  # Some sites redirect until their cookie comes back.
+        # Some sites redirect until their cookie comes back. A session that a token opened is as secret as the token,
+        # and a shared jar would give it to other ports, subdomains and siblings, so each server then has its own.
+        jars: defaultdict[str, httpx.Cookies] = defaultdict(httpx.Cookies)
         for _ in range(MAX_REDIRECTS + 1):
+            cookies = jars[origin(url) if secret_headers else "shared"]
             trusted = is_trusted(url)
             downgraded = first.url.scheme == "https" and url.scheme == "http"
             request = httpx.Request(
@@ -166,6 +170,10 @@ def parse_link(link: str, base: httpx.URL | None = None) -> httpx.URL:
         return url.copy_with(userinfo=b"")
     except (httpx.InvalidURL, ValueError):
         raise Unreadable(_NOT_A_LINK) from None
+
+
+def origin(url: httpx.URL) -> str:
+    return f"{url.scheme}://{url.netloc.decode()}"
 
 
 def _port(url: httpx.URL) -> int:

@@ -12,7 +12,7 @@ import httpx
 
 from bot.documents.model import MAX_BYTES, TOO_LARGE, Unreadable
 from bot.sources.allowance import while_time_remains
-from bot.sources.fetch import HEADERS, error_status, parse_link, read_body
+from bot.sources.fetch import HEADERS, error_status, origin, parse_link, read_body
 from bot.sources.notices import Problem, Service, ServiceRateLimited, ServiceRefused
 from bot.sources.reader import Reader
 from bot.text.credentials import redact
@@ -61,7 +61,7 @@ class ApiClient:
     headers: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._origin = _origin(parse_link(self.base))
+        self._origin = origin(parse_link(self.base))
         # A rate limit holds for every source that is read with the same token at the same service.
         self._account = hash((self._origin, self.authorization))
         self._slots = asyncio.Semaphore(MAX_REQUESTS_AT_ONCE)
@@ -141,7 +141,7 @@ class ApiClient:
         is_configured = bool(self.authorization or request.method == "POST")
         secret = {"Authorization": self.authorization} if self.authorization else None
         following = self.reader.fetcher.follow(
-            request, lambda url: is_configured and _origin(url) == self._origin, secret
+            request, lambda url: is_configured and origin(url) == self._origin, secret
         )
         async with following as (response, _internal):
             body = await read_body(response)
@@ -189,10 +189,6 @@ def name_or_number(person: str, names: dict[str, str]) -> str:
     if person not in names:
         names[person] = f"Person {sum(name.startswith('Person ') for name in names.values()) + 1}"
     return names[person]
-
-
-def _origin(url: httpx.URL) -> tuple[str, bytes]:
-    return url.scheme, url.netloc
 
 
 def _asked_wait(response: httpx.Response, backoff_s: float) -> float | None:
