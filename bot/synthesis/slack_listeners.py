@@ -4,13 +4,13 @@ import asyncio
 
 from bot.core.errors import Stale
 from bot.core.i18n import _
-from bot.slack.delivery.receipts import ROOT
+from bot.slack.delivery.receipts import ROOT, Receipts
+from bot.slack.delivery.slack_thread import SlackThread
 from bot.slack.listeners.interaction import ActionForm, Interaction, Listeners, showing
 from bot.slack.views.form_fields import Submission
 from bot.slack.views.thread import answer_key
 from bot.synthesis.rules import ANSWER_QUESTIONS, NewFacts
 from bot.synthesis.slack_views import SHOW_QUOTATIONS, questions_form, quotations_window
-from bot.table.quotations import Quotation
 
 
 async def _show_quotations(act: Interaction) -> None:
@@ -19,18 +19,10 @@ async def _show_quotations(act: Interaction) -> None:
     if act.ref.item not in view.syntheses_by_draft:
         raise Stale(_("This roundtable has no such synthesis."))
     keys = [ROOT, *map(answer_key, view.answers_by_turn)]
-    receipts = dict(
-        zip(keys, await asyncio.gather(*(space.receipt(table.id, key) for key in keys)), strict=True)
-    )
-
-    root_ts = next(iter(receipts[ROOT].ts), None)
-
-    def address(quotation: Quotation) -> str | None:
-        assert table.channel
-        ts = receipts[answer_key(quotation.turn)].ts_at(quotation.offset)
-        return space.api.installation.permalink(table.channel.id, ts, root_ts) if ts else None
-
-    await act.open(quotations_window(view, view.table.drafts[act.ref.item], address))
+    sent = await asyncio.gather(*(space.receipt(table.id, key) for key in keys))
+    assert table.channel
+    thread = SlackThread(space.api, Receipts(dict(zip(keys, sent, strict=True))), table.id, table.channel.id)
+    await act.open(quotations_window(view, view.table.drafts[act.ref.item], thread.address))
 
 
 async def _read_facts(act: Interaction, form: Submission) -> NewFacts:

@@ -14,7 +14,9 @@ from bot.slack.client.api import Json, Rejected, SlackApi, ignoring
 from bot.slack.delivery.receipts import ROOT, Receipt, Receipts
 from bot.slack.views.blocks import context
 from bot.slack.views.post import Message
+from bot.slack.views.thread import answer_key
 from bot.store.cache import Rate
+from bot.table.quotations import Quotation
 
 BLANKED = "blanked"  # The key in the tag of a message that Slack would not delete.
 CLOCK_SKEW_S = 600
@@ -43,6 +45,10 @@ class SlackThread:
 
     def permalink(self, ts: str | None) -> str | None:
         return self.api.installation.permalink(self.channel, ts, self.root_ts) if ts else None
+
+    def address(self, quotation: Quotation) -> str | None:
+        """The link to the message that holds it."""
+        return self.permalink(self.receipts[answer_key(quotation.turn)].ts_at(quotation.offset))
 
     async def post(self, key: str, piece: int, message: Message, forms: Iterable[Json]) -> Json:
         """`piece` is the message's number within its post."""

@@ -28,12 +28,11 @@ from bot.slack.delivery.sender import FileSender, Sender
 from bot.slack.delivery.slack_thread import SlackThread
 from bot.slack.views.channel_message import root
 from bot.slack.views.post import Attachment, Message, Post
-from bot.slack.views.thread import RECORD, answer_key, thread
+from bot.slack.views.thread import RECORD, thread
 from bot.store.index import load_all_public
 from bot.store.roundtables import RoundtableStore
 from bot.table import results
 from bot.table.public_view import PublicView
-from bot.table.quotations import Quotation
 from bot.table.roundtable import WORKING, Roundtable, RoundtableState
 from bot.telemetry import EDITS_DROPPED
 
@@ -102,7 +101,7 @@ class Delivery:
         wanted: list[Post | Attachment] = [
             Post(ROOT, self._draw_root, live=True),
             *earlier_decision_posts(self._view.table, await self._related()),
-            *thread(self._view, self._address, self._link_to),
+            *thread(self._view, self._thread.address, self._link_to),
         ]
         if await self._attempt(self._send(wanted)):
             # The old record and controls stay until the new ones are there.
@@ -119,11 +118,14 @@ class Delivery:
         link = self._thread.permalink(record.first_ts) or record.link
         replacement = self._receipts[ROOT].replacement
         return [
-            root(self._view, self._address, link, record_is_newest=record is newest, replacement=replacement)
+            root(
+                self._view,
+                self._thread.address,
+                link,
+                record_is_newest=record is newest,
+                replacement=replacement,
+            )
         ]
-
-    def _address(self, quotation: Quotation) -> str | None:
-        return self._thread.permalink(self._receipts[answer_key(quotation.turn)].ts_at(quotation.offset))
 
     def _link_to(self, key: str) -> str | None:
         return self._thread.permalink(self._receipts[key].first_ts)
