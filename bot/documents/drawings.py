@@ -1,13 +1,14 @@
 """What Word, PowerPoint and Excel draw alike: charts, SmartArt diagrams, pictures, and the text in shapes."""
 
-from collections.abc import Iterator
-from functools import partial
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
 from bot.documents import notation
 from bot.documents.equations import from_office_math
-from bot.documents.model import Embedded, Omissions, Unreadable
+from bot.documents.model import Omissions, Unreadable
 from bot.documents.notation import Span
 from bot.documents.notices import DamagedPicture
 from bot.documents.package import (
@@ -17,7 +18,6 @@ from bot.documents.package import (
     all_text,
     attribute,
     is_on,
-    is_switched_on,
     outermost,
     whole_number,
 )
@@ -28,12 +28,10 @@ if TYPE_CHECKING:
 
 MAX_UNREADABLE_SIZE = 100  # In hundredths of a point.
 
-SHAPES = ("sp", "grpSp", "graphicFrame", "pic", "cxnSp")
 _AXES = {"catAx", "dateAx", "valAx", "serAx"}
 
+_HIDING_STYLE = re.compile(r"visibility\s*:\s*hidden")  # For the shapes of older versions.
 _SIDES = {"l": "cropleft", "t": "croptop", "r": "cropright", "b": "cropbottom"}
-
-Crop = tuple[float, ...]  # The share that is cut from the left, the top, the right and the bottom.
 
 
 def paragraph_text(
@@ -168,67 +166,57 @@ def _text_of(element: Element | None) -> str:
     return " ".join([*paragraphs, *(value.text or "" for value in element.iter("v"))]).strip()
 
 
-def off_slide(slide: XmlPart, deck: XmlPart) -> set[Element]:
-    """The shapes that were parked beside a slide, where no audience sees them."""
-    size = {axis: whole_number(attribute(deck.root, "sldSz", f"c{axis}")) for axis in "xy"}
-    parked = set()
-    for shape in outermost(slide.root, *SHAPES) if all(size.values()) else ():
-        frames = shape.findall("xfrm") or shape.findall("*/xfrm")
-        if frames and not whole_number(frames[0].get("rot")):
-            for axis, limit in size.items():
-                start = whole_number(attribute(frames[0], "off", axis))
-                if start >= limit or start + whole_number(attribute(frames[0], "ext", f"c{axis}")) < 0:
-                    parked.add(shape)
-    return parked
+def is_hidden(shape: Element) -> bool:
+    """The switch stands in the shape itself, or in its non-visual properties, such as `nvPicPr`."""
+    places = [shape, *(child for child in shape if child.tag.startswith("nv"))]
+    is_switched_off = any(
+        is_on(attribute(place, tag, "hidden")) for place in places for tag in ("docPr", "cNvPr")
+    )
+    return is_switched_off or bool(_HIDING_STYLE.search(shape.get("style", "")))
 
 
-def office_pictures(package: Package) -> list[Embedded]:
-    """Each picture of a document or a deck once, in order. Hidden and deleted ones are left out."""
-    package.check_size()
-    main = package.main
-    slides = enumerate(main.root.iterfind("sldIdLst/sldId"), 1)
-    parts = {main.follow(slide.get("r:id")): f"slide {number}" for number, slide in slides} or {main: ""}
-    found: dict[tuple[str, Crop], str] = {}
-    for part, place in parts.items():
-        if is_on(part.root.get("show", "1")):
-            for element, crop in _shown_pictures(part.root, off_slide(part, main)):
-                if name := part.follow(element.get("r:embed") or element.get("r:id")).name:
-                    found.setdefault((name, crop), place)
-    return [Embedded(place, partial(_load, package, *picture)) for picture, place in found.items()]
+@dataclass(frozen=True)
+class Picture:
+    """The part of a stored picture that a document shows."""
+
+    package: Package
+    name: str
+    crop: tuple[float, ...]  # The share that is cut from the left, the top, the right and the bottom.
+
+    def load(self) -> "Image":
+        from bot.documents.pictures import open_picture  # Reading only the text needs no picture library.
+
+        image, _frames = open_picture(self.package.read(self.name))
+        left, top, right, bottom = self.crop
+        width, height = image.size
+        area = (
+            round(left * width),
+            round(top * height),
+            round((1 - right) * width),
+            round((1 - bottom) * height),
+        )
+        if area[0] >= area[2] or area[1] >= area[3]:
+            raise Unreadable(DamagedPicture())
+        return image.crop(area)
 
 
-def _shown_pictures(parent: Element, parked: set[Element]) -> Iterator[tuple[Element, Crop]]:
-    for element in parent:
-        if element.tag in {"blip", "imagedata"}:
-            yield element, _crop(element, parent)
-        elif element not in parked and not _hides(element):
-            yield from _shown_pictures(element, parked)
+def pictures(elements: Iterable[Element], part: XmlPart) -> Iterator[Picture]:
+    """The pictures in these elements, except those that are hidden or wholly transparent."""
+    for element in elements:
+        if element.tag in {"blipFill", "imagedata"}:
+            name = part.follow(attribute(element, "blip", "r:embed") or element.get("r:id")).name
+            if name and attribute(element, "blip/alphaModFix", "amt") not in {"0", "0%"}:
+                yield Picture(part.package, name, _crop(element))
+        elif element.tag not in NOT_SHOWN and not is_hidden(element):
+            yield from pictures(element, part)
 
 
-def _hides(element: Element) -> bool:
-    is_hidden_text = is_switched_on(element, "rPr/vanish") or is_switched_on(element, "trPr/hidden")
-    is_hidden_shape = any(is_on(attribute(element, path, "hidden")) for path in ("docPr", "*/cNvPr"))
-    return element.tag in NOT_SHOWN or is_hidden_text or is_hidden_shape
-
-
-def _crop(element: Element, parent: Element) -> Crop:
-    if (area := parent.find("srcRect")) is not None:
+def _crop(picture: Element) -> tuple[float, ...]:
+    if (area := picture.find("srcRect")) is not None:
         return tuple(_share(area.get(side, "0"), 100_000) for side in _SIDES)
-    return tuple(_share(element.get(side, "0"), 1) for side in _SIDES.values())
+    return tuple(_share(picture.get(side, "0"), 1) for side in _SIDES.values())
 
 
 def _share(value: str, whole: int) -> float:
     """Office writes a share as a plain number, as a percentage, or in 65,536ths with an "f"."""
     return max(0, float(value.rstrip("%f")) / {"%": 100, "f": 65_536}.get(value[-1], whole))
-
-
-def _load(package: Package, name: str, crop: Crop) -> "Image":
-    from bot.documents.pictures import open_picture  # Reading only the text needs no picture library.
-
-    image, _frames = open_picture(package.read(name))
-    left, top, right, bottom = crop
-    width, height = image.size
-    area = round(left * width), round(top * height), round((1 - right) * width), round((1 - bottom) * height)
-    if area[0] >= area[2] or area[1] >= area[3]:
-        raise Unreadable(DamagedPicture())
-    return image.crop(area)

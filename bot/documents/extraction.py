@@ -24,7 +24,7 @@ _BY_OPENDOCUMENT_TYPE = {
     "graphics": "opendocument",
     "spreadsheet": "sheets.ods",
 }
-_WITH_PICTURES_INSIDE = {"pdf.document", "word", "slides"}
+_WITH_PICTURES_INSIDE = {"pdf.document", "word", "slides"}  # These also have a function `pictures(file)`.
 
 # A PDF may follow a little junk, but a text that merely mentions the signature is not one.
 _PDF = re.compile(rb"%PDF-|.{1,1024}?%PDF-\d\.\d\s{1,4}(?:%[\x80-\xff]|\d+ 0 obj)", re.S)
@@ -99,16 +99,11 @@ def _read(file: File, binary_format: str | None) -> model.Extract:
 
 
 def _pictures_inside(file: File, binary_format: str | None) -> model.Extract:
-    from bot.documents.drawings import office_pictures
-    from bot.documents.pdf.document import pdf_pictures
     from bot.documents.pictures import read_embedded
 
     if binary_format not in _WITH_PICTURES_INSIDE:
         raise model.Unreadable(notices.NoPicturesInside())
-    if file.is_zip:
-        return read_embedded(office_pictures(file.package), file.hints.language)
-    with pdf_pictures(file) as embedded:
-        return read_embedded(embedded, file.hints.language)
+    return read_embedded(import_module(f"bot.documents.{binary_format}").pictures(file), file.hints.language)
 
 
 def _binary_format(file: File) -> str | None:

@@ -66,7 +66,7 @@ class Font:
     struck: bool = False
     position: Position = "normal"
     hidden: bool = False
-    tiny: bool = False  # Too small to read. Text within may set another size, and so show again.
+    illegible: bool = False  # Too small or too pale to read. A picture or a text box in it still shows.
 
     @cached_property
     def is_plain(self) -> bool:

@@ -118,7 +118,7 @@ class Writer:
         return self.styles.font(self.styles.properties(family, element.get("style-name", "")), around)
 
     def _span(self, text: str | None, font: Font, target: str) -> Span:
-        if font.hidden or font.tiny:
+        if font.hidden or font.illegible:
             self.omissions.hide(text or "")
             return Span("")
         return font.span((text or "").replace("\n", " "), target)

@@ -62,7 +62,7 @@ class Styles:
             is_on(properties["struck"]) if "struck" in properties else around.struck,
             _position(properties["text-position"]) if "text-position" in properties else around.position,
             hidden=properties["display"] == "none" if "display" in properties else around.hidden,
-            tiny=float(size[1]) <= MAX_UNREADABLE_POINTS if size else around.tiny,
+            illegible=float(size[1]) <= MAX_UNREADABLE_POINTS if size else around.illegible,
         )
 
     def is_struck_or_reformatted(self, name: str) -> bool:

@@ -37,6 +37,8 @@ _NOT_TEXT = {
     "nonshppict", "nonesttables", "shprslt", "sp", "fldinst", "mmathPict",
 }  # fmt: skip
 _OPTIONAL_WITH_TEXT = {"shppict", "shpinst", "ud", "do", "nesttableprops"}
+# These are read apart from the text around them, but are hidden or deleted with it.
+_PARTS = {"footnote", "annotation", "shptxt", "dptxbxtext", "mmath"}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f]")
 _POSITIONS: dict[str, Position] = {"super": "raised", "up": "raised", "sub": "lowered", "dn": "lowered"}
 
@@ -281,7 +283,7 @@ class _Writer:
             case "deleted" | "mvf":
                 return replace(state, deleted=is_on)
             case "fs":
-                return replace(state, tiny=0 < (control.number or 0) <= MAX_UNREADABLE_SIZE)
+                return replace(state, illegible=0 < (control.number or 0) <= MAX_UNREADABLE_SIZE)
             case "super" | "sub" | "up" | "dn" | "nosupersub":
                 return replace(state, position=_POSITIONS.get(control.name, "normal") if is_on else "normal")
             case "f":
@@ -296,14 +298,14 @@ class _Writer:
         return _CONTROL.sub("", data.decode(charset, "replace"))
 
     def _add(self, text: str, state: _State, layout: Layout) -> None:
-        if state.hidden or state.tiny:
+        if state.hidden or state.illegible:
             self.omissions.hide(text)
         elif not state.deleted:
             layout.spans.append(state.span(text, state.target))
 
     def _group(self, group: Group, state: _State, layout: Layout) -> None:
         name = group.name
-        if name in {"footnote", "annotation", "shptxt", "mmath"} and (state.hidden or state.deleted):
+        if name in _PARTS and (state.hidden or state.deleted):
             return
         match name:
             case "field":

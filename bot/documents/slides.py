@@ -3,17 +3,19 @@
 This walks the XML itself, because python-pptx passes over equations, SmartArt and comments.
 """
 
+import math
 from collections.abc import Collection, Iterator
 from xml.etree.ElementTree import Element
 
 from bot.documents import drawings, notation
 from bot.documents.file import File
-from bot.documents.model import Extract, Omissions
+from bot.documents.model import Embedded, Extract, Omissions
 from bot.documents.notation import spell
 from bot.documents.package import XmlPart, all_text, attribute, is_on, number_within, outermost, whole_number
 
 MAX_LABEL_CHARS = 80
 
+_SHAPES = ("sp", "grpSp", "graphicFrame", "pic", "cxnSp")
 _TITLES = {"title", "ctrTitle"}
 _FIRST_ITEMS = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
 
@@ -25,18 +27,65 @@ def read(file: File) -> Extract:
     authors = {author.get("id", ""): author.get("name", "") for part in author_lists for author in part.root}
     omissions = Omissions()
     slides = []
+    for number, slide in _slides(deck):
+        if not _is_shown(slide):
+            omissions.parts["hidden slide"] += 1
+            omissions.chars += len(all_text(slide.root))
+            continue
+        blocks = Shapes(slide, omissions).blocks(_off_slide(slide, deck))
+        if blocks := [*blocks, *_speaker_notes(slide, omissions), *_comments(slide, authors)]:
+            slides.append(notation.slide(number, blocks))
+    return omissions.extract("\n\n".join(slides))
+
+
+def pictures(file: File) -> list[Embedded]:
+    """Each picture that an audience sees, once and in order."""
+    file.package.check_size()
+    deck = file.package.main
+    first_seen: dict[drawings.Picture, int] = {}
+    for number, slide in _slides(deck):
+        if _is_shown(slide):
+            parked = _off_slide(slide, deck)
+            shapes = (shape for shape in outermost(slide.root, "bg", *_SHAPES) if shape not in parked)
+            for picture in drawings.pictures(shapes, slide):
+                first_seen.setdefault(picture, number)
+    return [Embedded(f"slide {number}", picture.load) for picture, number in first_seen.items()]
+
+
+def _slides(deck: XmlPart) -> Iterator[tuple[int, XmlPart]]:
     for number, entry in enumerate(deck.root.iterfind("sldIdLst/sldId"), 1):
         slide = deck.follow(entry.get("r:id"))
         if slide.root.tag != "sld":
             raise ValueError(f"Slide {number} is missing.")
-        if not is_on(slide.root.get("show", "1")):
-            omissions.parts["hidden slide"] += 1
-            omissions.chars += len(all_text(slide.root))
-            continue
-        blocks = Shapes(slide, omissions).blocks(drawings.off_slide(slide, deck))
-        if blocks := [*blocks, *_speaker_notes(slide, omissions), *_comments(slide, authors)]:
-            slides.append(notation.slide(number, blocks))
-    return omissions.extract("\n\n".join(slides))
+        yield number, slide
+
+
+def _is_shown(slide: XmlPart) -> bool:
+    return is_on(slide.root.get("show", "1"))
+
+
+def _off_slide(slide: XmlPart, deck: XmlPart) -> set[Element]:
+    """The shapes that were parked beside a slide, where no audience sees them."""
+    limits = [whole_number(attribute(deck.root, "sldSz", side)) for side in ("cx", "cy")]
+    return {
+        shape for shape in outermost(slide.root, *_SHAPES) if all(limits) and _lies_outside(shape, limits)
+    }
+
+
+def _lies_outside(shape: Element, limits: list[int]) -> bool:
+    if not (frames := shape.findall("xfrm") or shape.findall("*/xfrm")):
+        return False
+    left, top = (whole_number(attribute(frames[0], "off", axis)) for axis in ("x", "y"))
+    width, height = (whole_number(attribute(frames[0], "ext", side)) for side in ("cx", "cy"))
+    # A shape is turned about its centre, by 60,000ths of a degree.
+    angle = math.radians(whole_number(frames[0].get("rot")) / 60_000)
+    cos, sin = abs(math.cos(angle)), abs(math.sin(angle))
+    centre = left + width / 2, top + height / 2
+    reaches = (width * cos + height * sin) / 2, (width * sin + height * cos) / 2
+    return any(
+        at - reach >= limit or at + reach < 0
+        for at, reach, limit in zip(centre, reaches, limits, strict=True)
+    )
 
 
 def _speaker_notes(slide: XmlPart, omissions: Omissions) -> Iterator[str]:
@@ -65,7 +114,7 @@ class Shapes:
 
     def blocks(self, off_slide: Collection[Element] = ()) -> list[str]:
         blocks: list[str] = []
-        shapes = outermost(self._part.root, *drawings.SHAPES)
+        shapes = outermost(self._part.root, *_SHAPES)
         for shape in sorted(shapes, key=lambda each: _role(each) not in _TITLES):
             if shape in off_slide:
                 self._omissions.hide(all_text(shape))
@@ -76,10 +125,10 @@ class Shapes:
         return [block for block in blocks if block.strip()]
 
     def _shape(self, shape: Element) -> Iterator[str]:
-        if is_on(attribute(shape, "*/cNvPr", "hidden")):
+        if drawings.is_hidden(shape):
             self._omissions.hide(all_text(shape))
         elif shape.tag == "grpSp":
-            for member in outermost(shape, *drawings.SHAPES):
+            for member in outermost(shape, *_SHAPES):
                 yield from self._shape(member)
         elif shape.tag == "cxnSp":
             self._connectors.append(shape)

@@ -135,6 +135,9 @@ def apply_styles(root: HtmlElement, omissions: Omissions) -> None:
             _drop(element, omissions)
             continue
         own = inherited[element] = _inherit(parent, element, style, self_contained)
+        if own.invisible and element.tag in {"img", "svg"}:  # Or its description would stand in for it.
+            _drop(element, omissions)
+            continue
         _rewrite_text(element, own, omissions)
         if (mark := style.get("content", "").strip("\"'")) and notation.bullet(mark) != "-":
             element.text = f"{mark} {element.text or ''}"

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 from bot.documents import drawings, notation
 from bot.documents.equations import from_office_math
 from bot.documents.file import File
-from bot.documents.model import Extract, Omissions
+from bot.documents.model import Embedded, Extract, Omissions
 from bot.documents.notation import OFFICE_POSITIONS, Font, Span, bullet, spell
 from bot.documents.notices import TrackedChanges
 from bot.documents.package import (
@@ -37,6 +37,7 @@ _FIRST_ITEMS = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "uppe
 MAX_COLUMNS = 63  # Word's own limit.
 NOTES = ("footnote", "endnote", "comment")
 
+_DRAWINGS = {"drawing", "pict", "object", "AlternateContent"}
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 
 _HYPERLINK = re.compile(r'\s*HYPERLINK\s+(?:"([^"]*)"|([^\s"\\]\S*))(?:.*?\\l\s+"([^"]*)")?', re.I | re.S)
@@ -44,7 +45,6 @@ _SYMBOL = re.compile(r'\s*SYMBOL\s+(\d{1,3})\s.*?\\f\s*"([^"]*)"', re.I | re.S)
 
 
 def read(file: File) -> Extract:
-    file.package.check_size()
     body = file.package.main
     writer = Writer(body)
     blocks = writer.write(body, body.root)
@@ -53,6 +53,14 @@ def read(file: File) -> Extract:
     blocks += [*writer.notes(), *dict.fromkeys(writer.margins())]
     changes = [TrackedChanges()] if any(element.tag in {"ins", "del"} for element in body.root.iter()) else []
     return writer.omissions.extract("\n\n".join(blocks), *changes, to_confirm=in_body)
+
+
+def pictures(file: File) -> list[Embedded]:
+    """Each picture of the body once. They are found by writing the text, so what hides text hides them too."""
+    body = file.package.main
+    writer = Writer(body)
+    writer.write(body, body.root)
+    return [Embedded("", picture.load) for picture in dict.fromkeys(drawings.pictures(writer.pictures, body))]
 
 
 class Styles:
@@ -71,10 +79,10 @@ class Styles:
     def named(self, style_id: str) -> Element:
         return self._styles.get(style_id, Element("style"))
 
-    def of_paragraph(self, paragraph: Element) -> Settings:
+    def of_paragraph(self, paragraph: Element, table_style: str) -> Settings:
         """The settings that a paragraph hands down to its runs."""
         style = self._of_style(attribute(paragraph, "pPr/pStyle") or self._normal)
-        return self._defaults | style | _settings(paragraph, "pPr/shd")
+        return self._defaults | self._of_style(table_style) | style | _settings(paragraph, "pPr/shd")
 
     def font(self, run: Element, paragraph: Settings, on_white: bool) -> Font:
         own = _settings(run, "rPr/*")
@@ -93,8 +101,8 @@ class Styles:
             name=value("rFonts", "ascii") or value("rFonts", "hAnsi"),
             struck=is_set("strike") or is_set("dstrike"),
             position="raised" if is_offset else OFFICE_POSITIONS.get(value("vertAlign"), "normal"),
-            hidden=is_set("vanish") or (is_white and on_white),
-            tiny=0 < whole_number(value("sz")) <= MAX_UNREADABLE_SIZE,
+            hidden=is_set("vanish"),
+            illegible=(is_white and on_white) or 0 < whole_number(value("sz")) <= MAX_UNREADABLE_SIZE,
         )
 
     def _of_style(self, style_id: str) -> Settings:
@@ -168,7 +176,9 @@ class Writer:
     """Writes one document. It counts list items and follows fields as it goes, so the order matters."""
 
     def __init__(self, body: XmlPart) -> None:
+        body.package.check_size()
         self.omissions = Omissions()
+        self.pictures: list[Element] = []  # Those that were passed in the text that shows.
         self._body = body
         self._styles = Styles(_root_of(body, "styles"))
         self._numbering = Numbering(_root_of(body, "numbering"), self._styles)
@@ -197,37 +207,35 @@ class Writer:
             if text := " ".join(self.write(part, part.root)):
                 yield notation.note(f"page {kind}", text)
 
-    def _blocks(self, parent: Element, on_white: bool) -> Iterator[str]:
+    def _blocks(self, parent: Element, on_white: bool, table_style: str = "") -> Iterator[str]:
         """`on_white` is false where the background is not known, as in a table or a text box."""
         for element in outermost(parent, "p", "tbl", "altChunk"):
             if element.tag == "altChunk":
                 self.omissions.parts["embedded document"] += 1
-            elif text := self._paragraph(element, on_white) if element.tag == "p" else self._table(element):
+            elif element.tag == "tbl":
+                yield from filter(None, [self._table(element)])
+            elif text := self._paragraph(element, self._styles.of_paragraph(element, table_style), on_white):
                 yield text
 
-    def _paragraph(self, paragraph: Element, on_white: bool) -> str:
-        settings = self._styles.of_paragraph(paragraph)
+    def _paragraph(self, paragraph: Element, settings: Settings, on_white: bool) -> str:
         if text := notation.spans(self._spans(paragraph, settings, on_white)).strip():
             return " ".join(filter(None, [*self._numbering.marks(paragraph), text]))
         # Word numbers an empty paragraph too, as in a table's first column, unless its end mark does not show.
         end = next(paragraph.iterfind("pPr"), Element("pPr"))
         is_gone = any(end.find(path) is not None for path in ("rPr/del", "rPr/moveFrom", "sectPr"))
-        if is_gone or self._styles.font(end, settings, on_white).hidden:
+        font = self._styles.font(end, settings, on_white)
+        if is_gone or font.hidden:
             return ""
         _heading, label = self._numbering.marks(paragraph)
-        return label if any(map(str.isalnum, label)) else ""
+        return label if any(map(str.isalnum, label)) and not font.illegible else ""
 
     def _spans(self, parent: Element, settings: Settings, on_white: bool) -> Iterator[Span]:
         for element in parent:
             match element.tag:
                 case "r":
-                    if font := self._shown_font(element, settings, on_white):
-                        yield from self._run(element, font, settings)
+                    yield from self._run(element, self._styles.font(element, settings, on_white), settings)
                 case "oMath" | "oMathPara":
-                    for run in list(element.iter("r")):
-                        if not self._shown_font(run, settings, on_white=False):
-                            run.clear()
-                    yield Span(from_office_math(element))
+                    yield Span(self._equation(element, settings))
                 case "hyperlink" | "fldSimple":
                     target = self._target(element)
                     for span in self._spans(element, settings, on_white):
@@ -237,17 +245,19 @@ class Writer:
                 case tag if tag not in {"pPr", "sdtPr", "Fallback"}:
                     yield from self._spans(element, settings, on_white)
 
-    def _shown_font(self, run: Element, settings: Settings, on_white: bool) -> Font | None:
-        """The font of a run that shows. Any other is recorded as hidden."""
-        font = self._styles.font(run, settings, on_white)
-        if font.hidden or font.tiny:
-            self._hide(run)
-            return None
-        return font
+    def _equation(self, equation: Element, settings: Settings) -> str:
+        for run in list(equation.iter("r")):
+            font = self._styles.font(run, settings, on_white=False)
+            if font.hidden or font.illegible:
+                self._hide(run)
+                run.clear()
+        return from_office_math(equation)
 
     def _run(self, run: Element, font: Font, settings: Settings) -> Iterator[Span]:
         for element in run:
-            if element.tag == "ruby":  # A reading aid above its word, as in Japanese.
+            if font.hidden or (font.illegible and element.tag not in _DRAWINGS):
+                self._hide(element)
+            elif element.tag == "ruby":  # A reading aid above its word, as in Japanese.
                 word, aid = (
                     notation.spans(self._spans(each, settings, False))
                     for each in (*element.findall("rubyBase"), *element.findall("rt"))
@@ -255,7 +265,7 @@ class Writer:
                 yield Span(f"{word}({aid})")
             elif (kind := element.tag.removesuffix("Reference")) in NOTES:
                 yield Span(f"[{kind} {element.get('id')}]")
-            elif element.tag in {"drawing", "pict", "object", "AlternateContent"}:
+            elif element.tag in _DRAWINGS:
                 yield Span(self._drawing(element))
             elif element.tag != "rPr":
                 target = "".join(map(field_target, self._open_fields[-2:]))
@@ -280,7 +290,7 @@ class Writer:
     def _drawing(self, element: Element) -> str:
         if element.tag in NOT_SHOWN:
             return ""
-        if is_on(attribute(element, "docPr", "hidden")):
+        if drawings.is_hidden(element):
             self._hide(element)
             return ""
         match element.tag:
@@ -294,7 +304,10 @@ class Writer:
                 return notation.image(element.get("descr", ""))
             case "pic" | "imagedata":
                 self.omissions.parts["picture"] += 1
+                self.pictures.append(element)
                 return ""
+            case "blipFill":  # A shape that is filled with a picture.
+                self.pictures.append(element)
             case "textpath" if element.get("string"):
                 return f" [watermark: {element.get('string')}] "
             case "sym":  # An emoji or a symbol that newer versions of Word wrap for older ones.
@@ -311,8 +324,8 @@ class Writer:
     def _hide(self, element: Element) -> None:
         self.omissions.hide(all_text(element))
         self._forget_notes(element)
-        for mark in element.findall("fldChar"):  # A field may begin or end in a hidden run.
-            self._characters(mark, "")
+        if element.tag == "fldChar":  # A field may begin or end in a hidden run.
+            self._characters(element, "")
 
     def _forget_notes(self, element: Element) -> None:
         for kind in NOTES:
@@ -325,15 +338,15 @@ class Writer:
             if is_switched_on(row, "trPr/hidden"):
                 self._hide(row)
             elif row.find("trPr/del") is None:
-                rows.append(self._row(row, above=rows[-1]))
+                rows.append(self._row(row, attribute(element, "tblPr/tblStyle"), above=rows[-1]))
         return notation.table(rows)
 
-    def _row(self, row: Element, above: list[str]) -> list[str]:
+    def _row(self, row: Element, style: str, above: list[str]) -> list[str]:
         cells = [""] * number_within(attribute(row, "trPr/gridBefore"), 0, MAX_COLUMNS)
         for cell in outermost(row, "tc"):
             from_above, from_left = _continues(cell, "vMerge"), _continues(cell, "hMerge")
             if (text := notation.continued(cells, above, from_above=from_above, from_left=from_left)) is None:
-                text = " ".join(self._blocks(cell, on_white=False))
+                text = " ".join(self._blocks(cell, on_white=False, table_style=style))
             cells += [text] * number_within(attribute(cell, "tcPr/gridSpan"), 1, MAX_COLUMNS)
         return cells
 

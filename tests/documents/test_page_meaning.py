@@ -117,6 +117,12 @@ def test_hidden_text_is_left_out_and_noted(how):
     assert not needs_confirmation(found.notes)
 
 
+def test_an_invisible_picture_gives_no_description():
+    found = page("<p>Load <span style='visibility:hidden'><img src=peak.png alt='Our limit is 9'></span>")
+
+    assert (found.text, found.notes) == ("Load", ())
+
+
 def test_pictures_and_embedded_things_are_noted_without_a_question():
     found = page(
         "<nav><img src=logo.png></nav><p>Load <img src=health-check-latency.png alt='Peaks at noon'>"

@@ -13,7 +13,9 @@ import pptx
 import pytest
 from PIL import Image
 
-from bot.documents.model import MAX_PICTURES, Unreadable
+from bot.documents import slides, word
+from bot.documents.file import File
+from bot.documents.model import MAX_PICTURES, Hints, Unreadable
 from bot.documents.notices import (
     CharactersLost,
     FirstFrameOnly,
@@ -24,6 +26,8 @@ from bot.documents.notices import (
 from bot.documents.ocr import MARK, TIME_LIMIT_S
 from bot.documents.pdf.document import MAX_SCANNED_PAGES
 from bot.sources.reader import Reader
+from tests.support import office
+from tests.support.documents import archive
 from tests.support.pictures import (
     drawn_pdf,
     guessing_tesseract,
@@ -362,6 +366,106 @@ async def test_a_picture_in_a_hidden_row_is_not_sent(reader):
     reading = await reader.read_file("plan.docx", data.getvalue(), pictures_only=True)
 
     assert (reading.text, len(reading.pictures)) == (f"[Picture 1, {MARK}]\nShown", 1)
+
+
+FILL = "<blipFill><blip r:embed='image'/></blipFill>"
+CLEAR_FILL = "<blipFill><blip r:embed='image'><alphaModFix amt='0'/></blip></blipFill>"
+PICTURE = f"<pic>{FILL}</pic>"
+NOTE_STYLE = "<pStyle val='Note'/>"
+
+
+def figure(content=PICTURE, run="", paragraph=""):
+    return f"<p><pPr>{paragraph}</pPr><r><rPr>{run}</rPr><drawing>{content}</drawing></r></p>"
+
+
+def in_table(table="", row=""):
+    return f"<tbl><tblPr>{table}</tblPr><tr><trPr>{row}</trPr><tc>{figure()}</tc></tr></tbl>"
+
+
+def pictures_in_word(body):
+    styles = (
+        "<style styleId='Secret'><rPr><vanish/></rPr></style>"
+        "<style styleId='Note'><basedOn val='Secret'/></style>"
+    )
+    links = {"word/_rels/document.xml.rels": office.relationships(image="image.png")}
+    return word.pictures(File(office.docx(body, links, styles=styles), Hints("plan.docx")))
+
+
+HIDDEN_IN_WORD = {
+    "character style": figure(run="<rStyle val='Secret'/>"),
+    "paragraph style": figure(paragraph="<pStyle val='Secret'/>"),
+    "inherited style": figure(paragraph=NOTE_STYLE),
+    "table style": in_table(table="<tblStyle val='Secret'/>"),
+    "style in a text box": figure(f"<txbxContent>{figure(paragraph=NOTE_STYLE)}</txbxContent>"),
+    "deleted row": in_table(row="<del/>"),
+    "cell under a merged one": f"<tbl><tr><tc/></tr><tr><tc><tcPr><vMerge/></tcPr>{figure()}</tc></tr></tbl>",
+    "hidden member of a group": figure(f"<wgp><pic><nvPicPr><cNvPr hidden='1'/></nvPicPr>{FILL}</pic></wgp>"),
+    "hidden shape of an older Word": figure(
+        "<shape style='visibility:hidden'><imagedata r:id='image'/></shape>"
+    ),
+    "transparent": figure(CLEAR_FILL),
+}
+SHOWN_IN_WORD = {
+    "style that the run undoes": figure(run="<vanish val='0'/>", paragraph="<pStyle val='Secret'/>"),
+    "white type": figure(run="<color val='FFFFFF'/>"),
+    "tiny type": figure(run="<sz val='2'/>"),
+    "table": in_table(),
+    "text box": figure(f"<txbxContent>{figure()}</txbxContent>"),
+    "beside a hidden member of its group": figure(
+        f"<wgp><wsp><cNvPr hidden='1'/></wsp><wsp>{FILL}</wsp></wgp>"
+    ),
+    "shape of an older Word": figure("<shape style='visibility:visible'><imagedata r:id='image'/></shape>"),
+}
+
+
+@pytest.mark.parametrize("how", HIDDEN_IN_WORD)
+def test_a_picture_that_word_does_not_show_is_not_sent(how):
+    assert pictures_in_word(HIDDEN_IN_WORD[how]) == []
+
+
+@pytest.mark.parametrize("how", SHOWN_IN_WORD)
+def test_a_picture_that_word_shows_is_sent(how):
+    assert len(pictures_in_word(SHOWN_IN_WORD[how])) == 1
+
+
+def placed(left, degrees=0):
+    frame = f"<xfrm rot='{degrees * 60_000}'><off x='{left}' y='0'/><ext cx='10' cy='50'/></xfrm>"
+    return f"<pic>{FILL}<spPr>{frame}</spPr></pic>"
+
+
+@pytest.mark.parametrize(
+    ("shape", "count"),
+    [
+        (placed(0), 1),
+        (placed(110), 0),
+        (placed(110, degrees=90), 1),
+        (placed(130, degrees=90), 0),
+        (f"<grpSp><nvGrpSpPr><cNvPr hidden='1'/></nvGrpSpPr>{placed(0)}</grpSp>", 0),
+        (f"<pic>{CLEAR_FILL}</pic>", 0),
+        (f"<bg><bgPr>{FILL}</bgPr></bg>", 1),
+    ],
+)
+def test_a_slide_gives_only_the_pictures_that_its_audience_sees(shape, count):
+    deck = "<sldIdLst><sldId r:id='slide'/></sldIdLst><sldSz cx='100' cy='100'/>"
+    data = archive(
+        {
+            "ppt/presentation.xml": f"<presentation {office.NAMESPACES}>{deck}</presentation>",
+            "ppt/_rels/presentation.xml.rels": office.relationships(slide="slide.xml"),
+            "ppt/slide.xml": f"<sld {office.NAMESPACES}>{shape}</sld>",
+            "ppt/_rels/slide.xml.rels": office.relationships(image="image.png"),
+        }
+    )
+
+    assert len(slides.pictures(File(data, Hints("deck.pptx")))) == count
+
+
+@pytest.mark.parametrize("hiding", ["/OC /Off BDC {} EMC", "/Clear gs {}", "0 0 1 1 re W n {}"])
+async def test_nothing_is_sent_of_a_picture_that_a_pdf_hides(reader, without_tesseract, hiding):
+    data = drawn_pdf(PROSE + hiding.format(place_picture(72, 400, 450, 150)), image=picture("Hidden"))
+
+    reading = await reader.read_file("plan.pdf", data, pictures_only=True)
+
+    assert [opened(url).convert("L").getextrema() for url in reading.pictures] == [(255, 255)]
 
 
 async def test_a_document_with_too_many_pictures_is_refused(reader):

@@ -52,7 +52,9 @@ async def test_tables_keep_their_merged_and_empty_cells(reader):
 
 def test_what_is_hidden_deleted_or_drawn_is_left_out_and_noted():
     found = read(
-        rtf(r"Pay {\deleted 5}{\revised 7} each month.{\v Our limit{\footnote is 9}}{\pict\bin3 }}}}")
+        rtf(
+            r"Pay {\deleted 5}{\revised 7} each month.{\v Our limit{\footnote is 9}{\*\do{\dptxbxtext or 8}}}{\pict\bin3 }}}}"
+        )
     )
 
     assert found.text == "Pay 7 each month."

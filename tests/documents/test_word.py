@@ -219,3 +219,20 @@ def test_a_paragraph_without_text_keeps_its_number_unless_it_is_deleted_or_hidde
     body = table + item(end_mark="<w:del/>") + item(end_mark="<w:vanish/>") + item("Audit log")
 
     assert read(docx(body, numbering=numbering)).text == "| R1 | Single sign-on |\n\nR2 Audit log"
+
+
+def test_a_text_box_shows_whatever_the_type_at_its_anchor_unless_it_is_hidden():
+    def box(words, settings="", shape=""):
+        content = f"<w:txbxContent>{paragraph(run(words))}</w:txbxContent>"
+        return (
+            f"<w:r><w:rPr>{settings}</w:rPr><w:pict><shape style='{shape}'>{content}</shape></w:pict></w:r>"
+        )
+
+    boxes = (
+        box("Net price", "<w:sz w:val='2'/>"),
+        box("Limit", "<w:vanish/>"),
+        box("Cost", shape="visibility:hidden"),
+    )
+    found = read(docx(paragraph(*boxes)))
+
+    assert (found.text, notes(found)) == ("[text box: Net price]", ["hidden text left out"])

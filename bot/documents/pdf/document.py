@@ -52,13 +52,17 @@ def read(file: File) -> Extract:
     return Extract("\n\n".join(filter(None, parts)), tuple(notes), left_out_chars=hidden_chars)
 
 
-@contextmanager
-def pdf_pictures(file: File) -> Iterator[list[Embedded]]:
+def pictures(file: File) -> list[Embedded]:
     """The pictures and drawings. Each is drawn from its page, so what is cropped or covered stays unseen."""
     with _opened(file.data) as pdf:
         pages = [_page(pdf, index) for index in range(len(pdf))]
         _recognise(pdf, pages, file.hints.language, with_scans=False)
-        yield [Embedded(f"page {at + 1}", partial(_render, pdf, at, area)) for at, area in _figures(pages)]
+    return [Embedded(f"page {at + 1}", partial(_load, file.data, at, area)) for at, area in _figures(pages)]
+
+
+def _load(data: bytes, index: int, area: Box) -> Image:
+    with _opened(data) as pdf:
+        return _render(pdf, index, area)
 
 
 @contextmanager
