@@ -21,6 +21,9 @@ _TOKEN = re.compile(
     rb"|(?P<brace>[{}])|(?P<text>[^\\{}\r\n]+)",
     re.S,
 )
+_BINARY_AHEAD = re.compile(rb"[^\\}\x00-\x08\x0e-\x1f]*+[\x00-\x08\x0e-\x1f]")
+# A paragraph, a cell, or a group other than those that `_escape_utf8` writes.
+_MORE_CONTENT = re.compile(rb"\\(?:pard?|cell)(?![a-z])|\{\\(?!uc0 )")
 
 MAX_UNREADABLE_SIZE = 2  # In half points.
 
@@ -92,8 +95,14 @@ class Group(list["Group | Control | bytes"]):
 
 
 def parse(data: bytes) -> Group:
-    """The document's outermost group. Raises `ValueError` if the file ends before that group does."""
-    stack = [Group()]
+    """The document's outermost group. Raises `ValueError` if the file ends before that group does.
+
+    Some programs close the group too early and write on, so the last brace that closes it counts.
+    What follows that is padding, or whatever a server or a mail program has appended.
+    """
+    root = Group()
+    stack = [root]
+    end = length = 0  # The position after that brace, and the number of items before it.
     position = data.index(b"{") + 1
     while match := _TOKEN.search(data, position):
         position, items = match.end(), stack[-1]
@@ -104,18 +113,21 @@ def parse(data: bytes) -> Group:
         elif match["brace"] == b"{":
             stack.append(Group())
             items.append(stack[-1])
+        elif match["brace"] and len(stack) > 1:
+            stack.pop()
         elif match["brace"]:
-            if len(stack) > 1:
-                stack.pop()
-            elif not data[position : position + 64].strip(b"\x00\x1a} \t\r\n"):
-                return stack[0]
+            if _BINARY_AHEAD.match(data, position):
+                return root
+            end, length = position, len(root)
         elif match["byte"]:
             items.append(bytes.fromhex(match["byte"].decode()))
         elif match["symbol"] and match["symbol"] not in b"\\{}":
             items.append(Control(match["symbol"].decode("latin-1")))
         else:
             items.append(match["symbol"] or match["text"])
-    raise ValueError("The file is cut short.")
+    if not end or _MORE_CONTENT.search(data, end):
+        raise ValueError("The file is cut short.")
+    return Group(root[:length])
 
 
 @dataclass

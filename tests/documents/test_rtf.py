@@ -51,17 +51,40 @@ async def test_tables_keep_their_merged_and_empty_cells(reader):
 
 
 def test_what_is_hidden_deleted_or_drawn_is_left_out_and_noted():
-    found = read(
-        rtf(
-            r"Pay {\deleted 5}{\revised 7} each month.{\v Our limit{\footnote is 9}{\*\do{\dptxbxtext or 8}}}{\pict\bin3 }}}}"
-        )
-    )
+    hidden = r"{\v Our limit{\footnote is 9}{\*\do{\dptxbxtext or 8}}}"
+    found = read(rtf(r"Pay {\deleted 5}{\revised 7} each month." + hidden + r"{\pict\bin3 }}}}"))
 
     assert found.text == "Pay 7 each month."
     assert notes(found) == ["1 picture left out", "hidden text left out", "tracked changes read as accepted"]
     assert not needs_confirmation(found.notes)
 
 
-def test_a_file_that_is_cut_short_is_refused_rather_than_read_in_part():
+@pytest.mark.parametrize(
+    "start", ["The first half ", r"One}\par brace too many ", r"One}{\b brace} too many "]
+)
+def test_a_file_that_is_cut_short_is_refused_rather_than_read_in_part(start):
     with pytest.raises(Unreadable, match="damaged"):
-        read(rtf("The first half and the second")[:-15])
+        read(rtf(f"{start}and the second")[:-15])
+
+
+@pytest.mark.parametrize(
+    "junk",
+    [
+        b"\r\n",
+        b"\x00" * 500,
+        b"\r\n\x1a",
+        b"\r\n\x00an older draft\\par }",
+        b"\xff\xfe\x07}\x99",
+        "\n-- Grüße von unterwegs".encode(),
+        b"<html><style>p { color: red }</style>Warning in C:\\www\\parts.php {",
+    ],
+)
+def test_what_follows_the_document_is_ignored(junk):
+    found = read(rtf(r"Offer\par ") + junk)
+
+    assert (found.text, found.notes) == ("Offer", ())
+
+
+@pytest.mark.parametrize("gap", ["", "\r\n" * 50])
+def test_a_brace_too_many_loses_no_text(gap):
+    assert read(rtf(rf"Offer\par}}{gap}{{\b Terms}}") + b"junk").text == "Offer\n\nTerms"
