@@ -329,10 +329,6 @@ class FoundRoundtables(Shape):
     roundtables: list[Result]
 
 
-def result_json(view: PublicView) -> str:
-    return Result.of(view).model_dump_json(indent=2)
-
-
 def is_working(table: PublicRoundtable) -> bool:
     """Whether the result will change with no help from a person. A paste seat needs that help, and a guest does not."""
     if side_calls(table):

@@ -356,18 +356,16 @@ def export(
     ] = Format.RECORD,
 ) -> None:
     """Write the stored roundtables as files."""
-    from bot.api.result import result_json
     from bot.record.export import export_all, is_in_git
     from bot.startup import config_for
 
-    to_json = result_json if format is Format.JSON else None
     settings = _store_settings(with_config=True)
     config = config_for(settings)
     if settings.slack_bot_token and is_in_git(out):
         from bot.slack.workspace import note_private_channels
 
         _run(note_private_channels(settings, config))
-    print(_run(export_all(settings, config.archive, out, madr=format is Format.MADR, to_json=to_json)))
+    print(_run(export_all(settings, config.archive, out, format)))
 
 
 @app.command(cls=JsonCommand)

@@ -1,9 +1,10 @@
 """`roundtable export`: the stored roundtables of every workspace, as files."""
 
 from collections import Counter
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from pathlib import Path
 
+from bot.api.result import Result
 from bot.config import ArchiveConfig
 from bot.core.errors import NewerFormat
 from bot.core.formatting import count
@@ -19,39 +20,35 @@ from bot.table.models import Channel
 from bot.table.public_view import PublicView
 from bot.table.roundtable import Roundtable
 
-ToJson = Callable[[PublicView], str]
 
-
-async def export_all(
-    settings: Settings, archive: ArchiveConfig, folder: Path, *, madr: bool, to_json: ToJson | None = None
-) -> str:
-    """With `to_json`, each roundtable is written as its result, and not as a record. Returns what was done."""
+async def export_all(settings: Settings, archive: ArchiveConfig, folder: Path, file_format: str) -> str:
+    """The format is record, madr or json. Returns what was done, in words."""
     skipped: Counter[str] = Counter()
     out = Folder(folder, settings.data_dir)
     rules = archive if is_in_git(folder) else None
     if_lost = "Redis stopped answering, so the export is not whole. Run it again."
     async with all_stores(settings, if_lost=if_lost) as stores:
         with writing_in(folder):
-            done = await _write(_views(stores, rules, skipped), out, madr, to_json)
+            done = await _write(_views(stores, rules, skipped), out, file_format)
     lines = [f"Skipped {count(number, 'roundtable')} {why}." for why, number in skipped.items()]
     lines += [f"A file may have been edited, so it was first copied to {copy}." for copy in out.copies]
     return "\n".join([*lines, f"Wrote {done} to {folder}."])
 
 
-async def _write(views: AsyncIterator[PublicView], folder: Folder, madr: bool, to_json: ToJson | None) -> str:
-    if to_json:
-        return count(len([_write_json(folder, view, to_json) async for view in views]), "result")
-    if madr:
+async def _write(views: AsyncIterator[PublicView], folder: Folder, file_format: str) -> str:
+    if file_format == "json":
+        return count(len([_write_json(folder, view) async for view in views]), "result")
+    if file_format == "madr":
         decided = [view async for view in views if view.table.decisions]
         return count(len(write_decisions(folder, decided)), "decision")
     return count(len([folder.write_record(view.table, record(view)) async for view in views]), "record")
 
 
-def _write_json(folder: Folder, view: PublicView, to_json: ToJson) -> Path:
+def _write_json(folder: Folder, view: PublicView) -> Path:
     """The name holds the id, so a second export replaces the file, and no other roundtable's."""
     path = folder.path / f"{view.table.record_name.removesuffix('.md')}-{view.table.id}.json"
     folder.path.mkdir(parents=True, exist_ok=True)
-    folder.write(path, f"{to_json(view)}\n")
+    folder.write(path, f"{Result.of(view).model_dump_json(indent=2)}\n")
     return path
 
 

@@ -5,7 +5,6 @@ import subprocess
 import pytest
 import yaml
 
-from bot.api.result import result_json
 from bot.config import ArchiveConfig
 from bot.core.errors import SetupError
 from bot.record.export import export_all
@@ -27,13 +26,12 @@ def out(tmp_path):
 
 @pytest.fixture
 def export(team, out):
-    async def export(madr=False, to_json=None):
+    async def export(file_format="record"):
         said = await export_all(
             Settings(redis_url=team.redis_url, ROUNDTABLE_DATA_DIR=team.data_dir),
             ArchiveConfig(),
             out,
-            madr=madr,
-            to_json=to_json,
+            file_format,
         )
         return said, {path.name: path.read_text() for path in sorted(out.iterdir())}
 
@@ -70,10 +68,10 @@ async def test_decisions_become_adrs_that_keep_their_numbers(team, export, out, 
     await decided(
         thread, "Stay.\n## Decision Outcome", why="No time.", tests={"Replay a week of writes.": None}
     )
-    await export(madr=True)
+    await export("madr")
     await decided(thread, "Pilot it.")
 
-    _, files = await export(madr=True)
+    _, files = await export("madr")
 
     assert list(files) == ["0007-use-python.md", "0008-move-billing.md", "0009-move-billing.md"]
     own, first, second = files.values()
@@ -99,7 +97,7 @@ async def test_an_adr_says_that_its_advice_was_out_of_date_and_misreported_a_sea
     await thread.press("Stop")
     await decided(thread, "Stay.")
 
-    _, files = await export(madr=True)
+    _, files = await export("madr")
 
     caveat = "This synthesis was written before the latest answers. @GPT says that the Host misreported it."
     assert caveat in files["0001-move-billing.md"]
@@ -119,7 +117,7 @@ async def test_a_name_that_is_taken_gets_a_number_within_the_slugs_length(team, 
 async def test_a_folder_that_cannot_be_written_is_named(export, out):
     out.write_text("A file")
     with pytest.raises(SetupError, match="it is a file"):
-        await export(madr=True)
+        await export("madr")
 
 
 async def test_a_private_conversation_is_exported_but_not_into_a_git_repository(team, export, out):
@@ -137,21 +135,21 @@ async def test_a_private_conversation_is_exported_but_not_into_a_git_repository(
     assert "Skipped 1 roundtable as private" in said
 
 
-@pytest.mark.parametrize("form", [{}, {"madr": True}, {"to_json": result_json}])
+@pytest.mark.parametrize("file_format", ["record", "madr", "json"])
 async def test_a_file_is_copied_before_it_is_rewritten_only_if_someone_edited_it(
-    team, export, out, decided, form
+    team, export, out, decided, file_format
 ):
     thread = await team.ask("Move billing? --auto")
     await thread.concluded()
     await decided(thread, "Pilot it.")
-    await export(**form)
+    await export(file_format)
     await decided(thread, "Pilot it in May.")
-    said, files = await export(**form)
+    said, files = await export(file_format)
     assert "first copied" not in said and all(name.endswith((".md", ".json")) for name in files)
 
     name, text = next(iter(files.items()))
     (out / name).write_text(f"{text}Legal has agreed.\n")
-    said, files = await export(**form)
+    said, files = await export(file_format)
 
     assert (files[name], files[f"{name}.1.bak"]) == (text, f"{text}Legal has agreed.\n")
     assert f"{name}.1.bak" in said
