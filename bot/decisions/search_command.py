@@ -7,13 +7,12 @@ from bot.core.formatting import shorten
 from bot.core.i18n import _
 from bot.decisions.ranking import Matches, parse, rank
 from bot.decisions.search import Searcher
-from bot.decisions.wording import not_in_force, standing
+from bot.decisions.wording import not_in_force, row_lines
 from bot.settings import Settings
 from bot.store.index import Index, all_stores
 from bot.store.roundtables import RoundtableStore
 from bot.store.search_entries import TERMINAL
 from bot.table.public_view import PublicRoundtable, PublicView
-from bot.table.wording import synthesis_title
 from bot.text.markdown import printable
 
 LINE_CHARS = 200
@@ -60,16 +59,8 @@ def as_text(found: Found) -> str:
 
 
 def _described(table: PublicRoundtable) -> str:
-    results = []
-    if decision := table.decision:
-        outcome = decision.outcome.text if decision.outcome else ""
-        whole = [(_("Decision"), decision.what), (_("Outcome"), outcome), *standing(table)]
-        results = [(name, shorten(text, LINE_CHARS)) for name, text in whole]
-    elif table.synthesis:  # Its headline is already short.
-        results = [
-            (synthesis_title(table, _("Recommendation")), str(table.synthesis.headline.recommendation))
-        ]
-    day = table.decided_on if decision else f"{table.created_at:%Y-%m-%d}"
+    results = row_lines(table, lambda text: shorten(text, LINE_CHARS))
+    day = table.decided_on if table.decision else f"{table.created_at:%Y-%m-%d}"
     channel = table.channel
     where = (f"#{channel.name}" if channel.name else channel.id) if channel else _("terminal")
     lines = [

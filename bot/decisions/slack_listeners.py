@@ -112,12 +112,10 @@ def _option(table: PublicRoundtable, options: Sequence[str], old: Decision) -> J
 
 
 def _kind_of_change() -> Json:
-    choices = {
-        "correction": wording.change_label(is_correction=True),
-        "new": wording.change_label(is_correction=False),
-    }
     hint = _("An outcome stays with a corrected decision. A new decision starts without one.")
-    return radio("change", _("If you changed what was decided, this is"), choices, None, hint=hint)
+    return radio(
+        "change", _("If you changed what was decided, this is"), wording.kinds_of_change(), None, hint=hint
+    )
 
 
 def _revisit_hint(old: Decision) -> str:

@@ -12,7 +12,7 @@ from bot.decisions.notices import Superseded
 from bot.decisions.related import MAX_RELATED, as_quoted
 from bot.decisions.rules import USE_AS_SOURCE
 from bot.decisions.search import Searcher
-from bot.decisions.wording import described, not_in_force, standing
+from bot.decisions.wording import described, links_and_origin, not_in_force
 from bot.slack.client.api import Json, SlackError
 from bot.slack.client.directory import Directory
 from bot.slack.views.blocks import Ref, button, context, safe, section
@@ -115,7 +115,7 @@ def _row(table: PublicRoundtable, earlier: PublicRoundtable, url: str | None) ->
     if not earlier.imported:
         results.append((_("Outcome"), decision.outcome.text if decision.outcome else _("None recorded yet.")))
     lines = labelled_block(
-        (name, excerpt(text, RESULT_CHARS, LINES)) for name, text in results + standing(earlier)
+        (name, excerpt(text, RESULT_CHARS, LINES)) for name, text in results + links_and_origin(earlier)
     )
     day = calendar_day(earlier.decided_on)
     facts = [not_in_force(earlier) or (_("Decided on {day}").format(day=day) if day else _("Undated"))]

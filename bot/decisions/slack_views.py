@@ -19,7 +19,6 @@ from bot.slack.views.post import Line, Message, Post, host_says, labelled_messag
 from bot.table import events
 from bot.table.events import DecisionEvent
 from bot.table.public_view import PublicRoundtable, PublicView
-from bot.table.wording import decision_facts
 from bot.text.markdown import excerpt
 
 BRIEF_CHARS = 300
@@ -52,7 +51,7 @@ def _decision(table: PublicRoundtable, number: int) -> list[Message]:
     title = title.format(name=safe(made.by.name))
     if number + 1 < len(table.decisions):
         title += f" · {_('a later version replaces it')}"
-    lines = [*wording.reasoning(made), *decision_facts(made).items(), (_("Dissent"), made.dissent)]
+    lines = [*wording.reasoning(made), *wording.decision_facts(made).items(), (_("Dissent"), made.dissent)]
     head = [context(title), text.typed_block(made.what)]
     return labelled_messages(head, lines)
 

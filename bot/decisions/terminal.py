@@ -14,7 +14,6 @@ from bot.decisions.outcomes import NewOutcome, NewResults, advisers
 from bot.table.events import DecisionRecorded, Event, OutcomeRecorded, ResultRecorded
 from bot.table.models import Person
 from bot.table.public_view import PublicView
-from bot.table.wording import decision_facts
 from bot.terminal.keyboard import Dialog, InTerminal, Keyboard
 from bot.terminal.screen import Screen
 
@@ -32,8 +31,10 @@ async def _decision(dialog: Dialog) -> rules.NewDecision | None:
         return None
     is_correction = None
     if before.outcome and (option, what) != (before.option, before.typed):
-        kinds = {each: wording.change_label(is_correction=each) for each in (True, False)}
-        is_correction = await keyboard.one(_("This decision has an outcome. What is this?"), kinds)
+        change = await keyboard.one(
+            _("This decision has an outcome. What is this?"), wording.kinds_of_change()
+        )
+        is_correction = change == "correction"
     why = await ask(_("Why? "), before.why)
     reversal = await ask(_("What would make you reverse it? "), before.reversal)
     dissent = await ask(_("Who dissents, and why? "), before.dissent)
@@ -136,7 +137,7 @@ def _show(screen: Screen, view: PublicView, event: Event) -> None:
     match event:
         case DecisionRecorded():
             decision = view.table.decisions[event.decision]
-            screen.heading(_("Decision"), starmap(labelled, decision_facts(decision).items()))
+            screen.heading(_("Decision"), starmap(labelled, wording.decision_facts(decision).items()))
             lines = (decision.what, *starmap(labelled, wording.reasoning(decision)), decision.dissent)
             screen.say("\n".join(filter(None, lines)))
         case OutcomeRecorded():

@@ -1,8 +1,8 @@
 """How a decision's tests, outcomes and ties to other decisions are worded, wherever they are shown."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from bot.core.formatting import calendar_day, in_quotes, labelled, labels, listing
+from bot.core.formatting import calendar_day, clauses, in_quotes, labelled, labels, listing, without_full_stop
 from bot.core.i18n import N_, _, ngettext
 from bot.decisions import models
 from bot.decisions.outcomes import advisers, answers_before, synthesis_before
@@ -11,6 +11,7 @@ from bot.synthesis.verdicts import verdicts_of
 from bot.table.public_view import PublicView
 from bot.table.quotations import dispute_remark, letter_key, with_remarks
 from bot.table.roundtable import RoundtableState
+from bot.table.wording import synthesis_title
 from bot.text.markdown import fact_lines, inline, typed_block
 
 _RATINGS = {
@@ -18,8 +19,6 @@ _RATINGS = {
     models.Rating.AS_EXPECTED: N_("As expected"),
     models.Rating.WORSE: N_("Worse than expected"),
 }
-
-
 _STATUSES = {
     "proposed": N_("ADR proposed"),
     "rejected": N_("ADR rejected"),
@@ -33,8 +32,8 @@ def rating_label(rating: models.Rating) -> str:
     return _(_RATINGS[rating])
 
 
-def change_label(*, is_correction: bool) -> str:
-    return _("A correction of the same decision") if is_correction else _("A new decision")
+def kinds_of_change() -> dict[str, str]:
+    return {"correction": _("A correction of the same decision"), "new": _("A new decision")}
 
 
 def option_question(table: RoundtableState) -> str:
@@ -61,6 +60,23 @@ def reasoning(decision: models.Decision) -> list[tuple[str, str]]:
     for label, text in map(risk_line, decision.accepted_risks):
         lines.append((_("Accepted risk {objection}").format(objection=label), text))
     return [(label, text) for label, text in lines if text]
+
+
+def decision_facts(decision: models.Decision) -> dict[str, str]:
+    """Who and when: what a decision holds besides the team's own words."""
+    tester = decision.test_runner.name
+    is_called_off = decision.superseded_by and not decision.revisited
+    tests = (
+        promised_test(without_full_stop(test), progress) for test, progress in decision.promised_tests.items()
+    )
+    facts = {
+        _("Owner"): decision.owner.name,
+        _("Dissenting"): listing(person.name for person in decision.dissenters),
+        _("Revisit"): "" if is_called_off else calendar_day(decision.revisit_on or ""),
+        _("Tests that {name} will run").format(name=tester): clauses(tests),
+        **link_facts(decision),
+    }
+    return {name: value for name, value in facts.items() if value}
 
 
 def outcome_question(decision: models.Decision) -> str:
@@ -116,7 +132,7 @@ def described(link: models.DecisionLink, *, with_address: bool = True) -> str:
     return f"{title} ({details})" if details else title
 
 
-def standing(table: RoundtableState) -> list[tuple[str, str]]:
+def links_and_origin(table: RoundtableState) -> list[tuple[str, str]]:
     """What a list must say beside a decision, as labels and texts: its ties to others, and the file that it is from."""
     lines = list(link_facts(table.decision, with_address=False).items()) if table.decision else []
     if file := table.imported:
@@ -124,6 +140,18 @@ def standing(table: RoundtableState) -> list[tuple[str, str]]:
         if file.status and file.standing != "accepted":
             lines.append((_("Status in that file"), file.status))
     return lines
+
+
+def row_lines(table: RoundtableState, shortened: Callable[[str], str]) -> list[tuple[str, str]]:
+    """What a row in a list says of a roundtable's result, as labels and texts. Some texts may be empty."""
+    if decision := table.decision:
+        outcome = decision.outcome.text if decision.outcome else ""
+        lines = [(_("Decision"), decision.what), (_("Outcome"), outcome), *links_and_origin(table)]
+        return [(label, shortened(text)) for label, text in lines]
+    if table.synthesis:
+        # A headline is already short. A second cut could drop its "not", or the mark that a seat disputes it.
+        return [(synthesis_title(table, _("Recommendation")), str(table.synthesis.headline.recommendation))]
+    return []
 
 
 def not_in_force(table: RoundtableState) -> str:

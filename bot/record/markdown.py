@@ -19,7 +19,7 @@ from bot.core.formatting import (
 )
 from bot.core.i18n import N_, _, in_language
 from bot.decisions.models import Decision
-from bot.decisions.wording import outcomes_markdown, reasoning, result_markdown
+from bot.decisions.wording import decision_facts, outcomes_markdown, reasoning, result_markdown
 from bot.inquiry.models import HostAsked
 from bot.inquiry.wording import inquiry_section
 from bot.objections.wording import list_markdown
@@ -363,7 +363,7 @@ def _decisions(table: PublicRoundtable) -> str:
 
 def _decision(decision: Decision, successor: Decision | None) -> str:
     """One version. A result or an outcome that the next version took over is shown only there."""
-    facts = wording.decision_facts(decision)
+    facts = decision_facts(decision)
     facts[_("Recorded by")] = f"{decision.by.name}, {utc_time(decision.at)}"
     parts = [typed_block(decision.what), "\n".join(fact_lines(facts))]
     for title, text in (*reasoning(decision), (_("Dissent"), decision.dissent)):

@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Iterator
 
 from bot.core.formatting import (
-    calendar_day,
     clauses,
     in_quotes,
     labels,
@@ -16,8 +15,6 @@ from bot.core.formatting import (
 )
 from bot.core.i18n import N_, _, ngettext
 from bot.core.notice import Notice
-from bot.decisions.models import Decision
-from bot.decisions.wording import link_facts, promised_test
 from bot.documents.notices import NotCheckedForSecrets
 from bot.options.models import NO_CHOICE
 from bot.sources.models import Source
@@ -329,19 +326,3 @@ def _carried_replies(replies: CarriedReplies) -> Iterator[str]:
             "Something like a credential is taken out of {count} replies.",
             redacted,
         ).format(count=redacted)
-
-
-def decision_facts(decision: Decision) -> dict[str, str]:
-    tester = decision.test_runner.name
-    is_called_off = decision.superseded_by and not decision.revisited
-    tests = (
-        promised_test(without_full_stop(test), progress) for test, progress in decision.promised_tests.items()
-    )
-    facts = {
-        _("Owner"): decision.owner.name,
-        _("Dissenting"): listing(person.name for person in decision.dissenters),
-        _("Revisit"): "" if is_called_off else calendar_day(decision.revisit_on or ""),
-        _("Tests that {name} will run").format(name=tester): clauses(tests),
-        **link_facts(decision),
-    }
-    return {name: value for name, value in facts.items() if value}

@@ -12,7 +12,7 @@ from bot.core.i18n import N_, _, ngettext, pgettext
 from bot.decisions.models import Decision
 from bot.decisions.rules import RECORD_OUTCOME, RECORD_RESULTS
 from bot.decisions.slack_views import tally_blocks
-from bot.decisions.wording import link_facts, not_in_force, rating_label, standing
+from bot.decisions.wording import link_facts, not_in_force, rating_label, row_lines
 from bot.positions.rules import ADD_POSITION, awaited_people
 from bot.slack.client.api import Json
 from bot.slack.listing import PAGE_SIZE, HomeLocation, Listing, Page, Section, Summary, VisibleChannels
@@ -41,7 +41,6 @@ from bot.table.gates import PRIVATE_GATES
 from bot.table.model_call import HOST, Cost
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Stage
-from bot.table.wording import synthesis_title
 from bot.text.markdown import excerpt
 
 MAX_ROWS = 15  # Of channels, and of seats. A section's field takes 2,000 characters.
@@ -372,20 +371,9 @@ def _who(table: PublicRoundtable) -> str:
 
 
 def _results(table: PublicRoundtable) -> list[Json]:
-    lines, whole = {}, []
     if table.is_withdrawn:
         return []
-    if decision := table.decision:
-        lines = {
-            _("Decision"): decision.what,
-            _("Outcome"): decision.outcome.text if decision.outcome else "",
-        }
-    elif table.synthesis:
-        # A headline is already short. A second cut could drop its "not", or the mark that a seat disputes it.
-        whole = [(synthesis_title(table, _("Recommendation")), str(table.synthesis.headline.recommendation))]
-    lines |= standing(table)
-    excerpts = ((name, excerpt(text, RESULT_CHARS, ROW_LINES)) for name, text in lines.items())
-    return labelled_block([*whole, *excerpts])
+    return labelled_block(row_lines(table, lambda text: excerpt(text, RESULT_CHARS, ROW_LINES)))
 
 
 def _state(table: PublicRoundtable) -> tuple[str, datetime | None]:
