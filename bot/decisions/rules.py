@@ -144,21 +144,31 @@ def _morning_of(day: date, time_zone: ZoneInfo) -> datetime:
 
 
 def _new_version(new: NewDecision, by: Person, now: datetime) -> Decision:
-    """Every other field is taken as it was given."""
     owners_zone, testers_zone = _zones(new, by)
-    derived = {
-        "details": new.what if new.option else "",
-        "what": " — ".join(filter(None, [new.option, new.what])),
-        "is_correction": bool(new.is_correction),
-        "tests": list(new.tests),
-        "test_progress": {
+    return Decision(
+        by=by,
+        at=now,
+        option=new.option,
+        details=new.what if new.option else "",
+        what=" — ".join(filter(None, [new.option, new.what])),
+        is_correction=bool(new.is_correction),
+        why=new.why,
+        reversal=new.reversal,
+        accepted_risks=list(new.accepted_risks),
+        dissenters=list(new.dissenters),
+        dissent=new.dissent,
+        owner=new.owner,
+        tests=list(new.tests),
+        test_progress={
             test: Progress(due_on=day, due_at=_morning_of(day, testers_zone))
             for test, day in new.tests.items()
             if day
         },
-        "revisit_at": _morning_of(new.revisit_on, owners_zone) if new.revisit_on else None,
-    }
-    return Decision(by=by, at=now, **dict(new) | derived)
+        tester=new.tester,
+        revisit_on=new.revisit_on,
+        revisit_at=_morning_of(new.revisit_on, owners_zone) if new.revisit_on else None,
+        supersedes=new.supersedes,
+    )
 
 
 def _terms(made: Decision) -> tuple[object, ...]:
