@@ -118,9 +118,8 @@ def _describe(name: str, tool: _Tool, service: ClientService) -> Tool:
     """It gives no schema of the result, which would fill an agent's context. That is in docs/result.schema.json."""
     takes = tool.takes.model_json_schema(schema_generator=WithoutFieldTitles)
     if tool.read_only:
-        takes["properties"] |= TextRequest.model_json_schema(schema_generator=WithoutFieldTitles)[
-            "properties"
-        ]
+        paging = TextRequest.model_json_schema(schema_generator=WithoutFieldTitles)
+        takes["properties"] |= paging["properties"]
     if tool.takes is requests.StartRequest and service.in_slack:
         takes["properties"]["channel"] = {
             "type": "string",

@@ -16,7 +16,8 @@ from bot.core.errors import Refusal, SetupError
 from bot.core.formatting import shorten
 from bot.core.i18n import _
 from bot.decisions.adr_reading import Adr, date_in, parse_adr
-from bot.decisions.models import Decision, ImportedFile, statuses_in
+from bot.decisions.adr_status import statuses_in
+from bot.decisions.models import Decision, ImportedFile
 from bot.decisions.related import renew_links
 from bot.documents.file import decode
 from bot.documents.model import Unreadable
@@ -30,8 +31,6 @@ from bot.table.roundtable import Roundtable
 from bot.text.credentials import find_credential
 from bot.text.markdown import printable
 from bot.text.words import words_in
-
-# Finding and reading the ADRs in a folder. Every file that is left out is named, with the cause.
 
 MAX_BYTES = 100_000
 QUOTED_CHARS = 40
@@ -53,7 +52,6 @@ _NO_NUMBER = re.compile(r"0+|xx+|nn+")
 _PLACEHOLDER = re.compile(r"[\[{<].*[\]}>]|(short )?title\b.*", re.IGNORECASE)
 _CONTENTS = ("readme", "index", "_index", "toc")
 
-
 PATH_IN_CHECKOUT = 4  # As many parts as billing/docs/adr/0001.md has.
 
 NOBODY = "import"  # Stands for a user id. No user has it, so only an admin can delete an imported decision.
@@ -71,7 +69,7 @@ class FoundAdr:
 
 
 @dataclass
-class Folder:
+class AdrFolder:
     """What a folder holds. A remark is a file's name, and what the person should know about it."""
 
     adrs: list[FoundAdr] = field(default_factory=list)
@@ -80,10 +78,11 @@ class Folder:
     remarks: list[tuple[str, str]] = field(default_factory=list)
 
 
-def read_folder(root: Path) -> Folder:
+def read_folder(root: Path) -> AdrFolder:
+    """Every file that is left out is named, with the cause."""
     if not root.is_dir():
         raise SetupError(f"{root} is not a folder. Name the folder that holds the ADRs, such as docs/adr.")
-    folder = Folder()
+    folder = AdrFolder()
 
     def unlisted(error: OSError) -> None:
         folder.left_out.append((_name(Path(error.filename), root), f"{error.strerror}."))
@@ -107,7 +106,7 @@ def lines_in(text: str) -> set[str]:
     return {line.strip() for line in text.splitlines() if line.strip()}
 
 
-def _read(path: Path, root: Path, folder: Folder) -> FoundAdr:
+def _read(path: Path, root: Path, folder: AdrFolder) -> FoundAdr:
     _check(path, root)
     decoded, name = decode(path.read_bytes()), _name(path, root)
     if kind := find_credential(decoded.text):
@@ -304,7 +303,7 @@ def _base_name(file: ImportedFile) -> str:
 Effect = Literal["new", "updated", "unchanged", "removed"]
 
 
-async def store_adrs(store: RoundtableStore, channel: Channel, folder: Folder) -> Counter[Effect]:
+async def store_adrs(store: RoundtableStore, channel: Channel, folder: AdrFolder) -> Counter[Effect]:
     """Add the new ones, bring the others up to date, and remove templates that were taken for ADRs. Nothing is posted."""
     index = Index(store)
     await index.catch_up()

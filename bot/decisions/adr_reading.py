@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 
 from bot.core.errors import Refusal
 from bot.core.i18n import _, catalogue_locales
-from bot.decisions.models import names_successor, status_of, statuses_in
+from bot.decisions.adr_status import names_successor, status_of, statuses_in
 from bot.documents.model import Omissions
 from bot.text.markdown import is_blank
 from bot.text.words import fold, words_in
@@ -26,9 +26,9 @@ _DAY, _MONTH = r"(?P<day>\d{1,2})(?:st|nd|rd|th|er|o|\.)?", r"(?P<month>[a-z]{3,
 _GAP = r"[\s,/-]+(?:(?:de|of) )?"
 _NAMED = [re.compile(rf"\b{a}{_GAP}{b}{_GAP}(?P<year>\d{{4}})") for a, b in ((_DAY, _MONTH), (_MONTH, _DAY))]
 
-
 FACTS = ("status", "date", "deciders")
 MAX_LINE_CHARS = 500  # A longer line is prose.
+MAX_FACT_CHARS = 200
 
 _LABELLED = re.compile(r"[\s*_]*(\w[\w ()-]{0,24}?)[\s*_]*[:：](?!//)[\s*_]*(.*)")
 _LINE_START = re.compile(r"\s*(?:[-*+>]\s+)*")
@@ -38,8 +38,6 @@ _DELIMITER_ROW = re.compile(r"[\s|:]*-[\s|:-]*")
 _HTML_GRID = re.compile(r"^<table\b(?:(?!<table).)*?</table>", re.I | re.M | re.S)
 _NOTHING = re.compile(r"\W*(n/?a|none|tbd|no|keine?|aucune?|ningun[oa]|nenhuma?)?\W*", re.IGNORECASE)
 _LINK = re.compile(r"\[([^\]\n]*)\]\([^)\n]*\)")
-
-MAX_FACT_CHARS = 200
 
 _MARKDOWN = MarkdownIt("commonmark")
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)

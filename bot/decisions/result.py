@@ -5,7 +5,7 @@ from typing import Self
 
 from bot.api.result_parts import NullIfEmpty, Person, Shape
 from bot.decisions import models
-from bot.decisions.models import AdrStatus
+from bot.decisions.adr_status import AdrStatus
 from bot.table.public_view import PublicRoundtable
 
 

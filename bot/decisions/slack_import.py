@@ -6,7 +6,7 @@ from redis.exceptions import RedisError
 
 from bot.core.errors import SetupError
 from bot.core.i18n import _, ngettext
-from bot.decisions.adr_import import Folder, read_folder, store_adrs
+from bot.decisions.adr_import import AdrFolder, read_folder, store_adrs
 from bot.settings import Settings
 from bot.slack.client.api import SlackApi, SlackError
 from bot.slack.client.directory import Directory
@@ -61,7 +61,7 @@ async def _channel(api: SlackApi, channel_id: str) -> Channel:
     return facts.channel
 
 
-def _remarks(folder: Folder) -> list[str]:
+def _remarks(folder: AdrFolder) -> list[str]:
     left_out = (
         _("Not read: {file}: {cause}").format(file=name, cause=cause) for name, cause in folder.left_out
     )

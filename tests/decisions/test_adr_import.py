@@ -9,7 +9,7 @@ import pytest
 from bot.core.errors import SetupError
 from bot.decisions.adr_import import read_folder, store_adrs
 from bot.decisions.adr_reading import date_in, parse_adr
-from bot.decisions.models import status_of
+from bot.decisions.adr_status import status_of
 from bot.store.client import connected
 from bot.store.index import load_all_public
 from bot.store.keys import Keys
