@@ -9,12 +9,13 @@ from bot.api.result import Result
 from bot.core.errors import Refusal
 from bot.core.i18n import in_language
 from bot.core.notice import Notice, notice_kinds
+from bot.inquiry.stored import INQUIRY_ANSWER
 from bot.record.files import Folder
 from bot.record.madr import write_decisions
 from bot.record.markdown import record
 from bot.slack.app import BUTTONS
 from bot.slack.delivery.receipts import Receipt
-from bot.store.formats import FORMAT, INQUIRY_ANSWER, STATE, SYNTHESIS
+from bot.store.formats import FORMAT, STATE, SYNTHESIS
 from bot.synthesis.models import Basis, Confirmation
 from bot.table.model_call import Cost
 from tests.stories.test_home import past

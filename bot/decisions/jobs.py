@@ -3,7 +3,7 @@
 from functools import partial
 
 from bot.decisions.related import finish_seeking, finish_superseding, forget, mark_late
-from bot.engine.engine import Engine, Gone
+from bot.engine.engine import Engine, Gone, Handlers
 from bot.table.job import Job
 from bot.table.roundtable import Roundtable
 
@@ -22,3 +22,6 @@ async def supersede_late(engine: Engine, table: Roundtable, job: Job) -> None:
         except Gone:  # It went before it was marked, and so did not know that it is quoted here.
             await engine.change(table.id, partial(forget, gone_id=other_id, deleted=True))
     await engine.change_with_retry(table.id, finish_superseding)
+
+
+HANDLERS: Handlers = {"related": find_related, "supersede": supersede_late}

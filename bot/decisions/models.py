@@ -2,11 +2,13 @@
 
 from datetime import date, datetime
 from enum import StrEnum
+from typing import Literal
 
 from pydantic import BaseModel
 
 from bot.core.value import Value
 from bot.decisions.adr_status import AdrStatus, status_of
+from bot.table.events import Event
 from bot.table.models import Person
 
 
@@ -167,6 +169,43 @@ class Decision(BaseModel):
     def decides_the_same(self, previous: "Decision") -> bool:
         """Whether this version changes only the wording or details such as a date, and so shares an outcome."""
         return self.is_correction or self.what.split() == previous.what.split()
+
+
+class DecisionRecorded(Event):
+    kind: Literal["decision"] = "decision"
+    decision: int  # An index into the roundtable's decisions, where each amendment is a new item.
+
+
+class RevisitDue(Event):
+    """A decision's revisit date has come, and its owner is asked how it turned out."""
+
+    kind: Literal["reminder"] = "reminder"
+    decision: int
+
+
+class OutcomeRecorded(Event):
+    kind: Literal["outcome"] = "outcome"
+    decision: int  # The version that it judges.
+    outcome: int = 0  # An index into that version's outcomes, where each correction is a new item.
+
+
+class ResultsDue(Event):
+    """The due date of these promised tests has come, and their tester is asked what they showed."""
+
+    kind: Literal["results due"] = "results due"
+    decision: int
+    tests: tuple[str, ...]
+
+
+class ResultRecorded(Event):
+    """Someone said what a promised test showed."""
+
+    kind: Literal["result"] = "result"
+    test: str
+    text: str
+
+
+DecisionEvent = DecisionRecorded | RevisitDue | ResultsDue | ResultRecorded | OutcomeRecorded
 
 
 class DecisionFields(BaseModel):

@@ -5,18 +5,20 @@ from datetime import datetime
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import _
 from bot.core.value import Value
-from bot.decisions.models import Decision, JudgedVerdict, Outcome, Rating, RecordedResult
-from bot.synthesis.models import Draft
-from bot.table.action import TypedText
-from bot.table.events import (
-    AnswerShown,
-    Event,
+from bot.decisions.models import (
+    Decision,
+    JudgedVerdict,
+    Outcome,
     OutcomeRecorded,
+    Rating,
+    RecordedResult,
     ResultRecorded,
     ResultsDue,
     RevisitDue,
-    SynthesisShown,
 )
+from bot.synthesis.models import Draft
+from bot.table.action import TypedText
+from bot.table.events import AnswerShown, Event, SynthesisShown
 from bot.table.models import Person, Turn
 from bot.table.roundtable import Roundtable, RoundtableState
 

@@ -9,10 +9,10 @@ from bot.core.errors import Refusal, Stale
 from bot.core.formatting import shorten
 from bot.core.i18n import N_, _
 from bot.core.value import Value
-from bot.decisions.models import AcceptedRisk, Agenda, Decision, DecisionLink, Progress
+from bot.decisions.models import AcceptedRisk, Agenda, Decision, DecisionLink, DecisionRecorded, Progress
 from bot.decisions.notices import OutOfReach
 from bot.decisions.outcomes import publish, record_outcome, record_results
-from bot.decisions.related import ask_with_related, use_as_source
+from bot.decisions.related import RELATED_JOB, SUPERSEDE_JOB, ask_with_related, use_as_source
 from bot.options.choices import considered_options
 from bot.table import rounds
 from bot.table.action import (
@@ -26,7 +26,7 @@ from bot.table.action import (
     during,
     never,
 )
-from bot.table.events import DecisionRecorded, Note
+from bot.table.events import Note
 from bot.table.models import Person
 from bot.table.public_view import PublicView
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
@@ -257,3 +257,6 @@ ASK_WITH_RELATED = Action(
     offered=lambda table: table.has_unused_related and table.synthesis is not None,
     main=lambda table: table.concluded and not table.decision,
 )
+
+ACTIONS = {160: DECIDE, 170: RECORD_OUTCOME, 190: RECORD_RESULTS, 260: USE_AS_SOURCE, 270: ASK_WITH_RELATED}
+JOB_KINDS = [RELATED_JOB, SUPERSEDE_JOB]

@@ -355,7 +355,7 @@ async def _use_as_source(act: Interaction) -> None:
     await act.perform(USE_AS_SOURCE, act.ref.key)
 
 
-DECISION_LISTENERS = Listeners(
+LISTENERS = Listeners(
     forms=[
         ActionForm("decision", DECIDE, _show_decision, _read_decision, more=_more_to_decide),
         ActionForm("outcome", RECORD_OUTCOME, _show_outcome, _read_outcome, on_home=True),

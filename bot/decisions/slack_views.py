@@ -6,8 +6,8 @@ Nothing that a person wrote is cut here. What does not fit one message continues
 from bot.core.formatting import integer, labelled, listing
 from bot.core.i18n import _, ngettext
 from bot.core.value import fingerprint
-from bot.decisions import wording
-from bot.decisions.models import Decision, Rating
+from bot.decisions import models, wording
+from bot.decisions.models import Decision, DecisionEvent, Rating
 from bot.decisions.outcomes import is_reminder_open, version_to_judge
 from bot.decisions.rules import RECORD_OUTCOME, RECORD_RESULTS
 from bot.decisions.tally import MIN_OUTCOMES_TO_RANK, Score, Tally, standings
@@ -16,16 +16,18 @@ from bot.slack.views import text
 from bot.slack.views.blocks import DIVIDER, actions, context, header, safe, section
 from bot.slack.views.controls import action_button
 from bot.slack.views.post import Line, Message, Post, host_says, labelled_messages
-from bot.table import events
-from bot.table.events import DecisionEvent
+from bot.table.events import Event
 from bot.table.public_view import PublicRoundtable, PublicView
+from bot.table.quotations import Address
 from bot.text.markdown import excerpt
 
 BRIEF_CHARS = 300
 BRIEF_LINES = 5
 
 
-def post(view: PublicView, key: str, event: DecisionEvent) -> Post:
+def event_post(view: PublicView, key: str, event: Event, address: Address) -> Post | None:
+    if not isinstance(event, DecisionEvent):
+        return None
     revision = fingerprint(view.table.decisions, [each.number for each in view.table.open_objections])
     return Post(key, lambda: _messages(view, event), revision=revision)
 
@@ -33,15 +35,15 @@ def post(view: PublicView, key: str, event: DecisionEvent) -> Post:
 def _messages(view: PublicView, event: DecisionEvent) -> list[Message]:
     table = view.table
     match event:
-        case events.DecisionRecorded():
+        case models.DecisionRecorded():
             return _decision(table, event.decision)
-        case events.RevisitDue():
+        case models.RevisitDue():
             return _reminder(view, event.decision)
-        case events.ResultsDue():
+        case models.ResultsDue():
             return _results_due(table, event)
-        case events.ResultRecorded():
+        case models.ResultRecorded():
             return _result(table, event)
-        case events.OutcomeRecorded():
+        case models.OutcomeRecorded():
             return _outcome(table, event)
 
 
@@ -86,7 +88,7 @@ def _closed_risks(table: PublicRoundtable, made: Decision) -> list[str]:
     return [f"#{number}" for number, now in objections.items() if now and now.status != "open"]
 
 
-def _results_due(table: PublicRoundtable, event: events.ResultsDue) -> list[Message]:
+def _results_due(table: PublicRoundtable, event: models.ResultsDue) -> list[Message]:
     made, tester = table.decisions[-1], table.decisions[event.decision].test_runner
     due = {test: each for test, each in made.awaited_tests.items() if test in event.tests and each.reminded}
     if not due or tester.id != made.test_runner.id:
@@ -104,16 +106,16 @@ def _no_longer_due() -> list[Message]:
     return host_says(context(_("This reminder is no longer due.")))
 
 
-def _result(table: PublicRoundtable, event: events.ResultRecorded) -> list[Message]:
+def _result(table: PublicRoundtable, event: models.ResultRecorded) -> list[Message]:
     title = _("*Test result* · recorded by {name}").format(name=safe(event.by.name if event.by else ""))
     lines = [(_("Test"), event.test), (_("Result"), event.text)]
-    results = (each for each in table.events if isinstance(each, events.ResultRecorded))
+    results = (each for each in table.events if isinstance(each, models.ResultRecorded))
     *_earlier, latest = (each for each in results if each.test == event.test)
     foot = [] if latest == event else [context(_("A later result, further down, replaces this one."))]
     return labelled_messages([context(title)], lines, foot)
 
 
-def _outcome(table: PublicRoundtable, event: events.OutcomeRecorded) -> list[Message]:
+def _outcome(table: PublicRoundtable, event: models.OutcomeRecorded) -> list[Message]:
     number = version_to_judge(table, event.decision)
     made = table.decisions[number]
     shown = made.outcomes[event.outcome]

@@ -9,12 +9,12 @@ from bot import clock
 from bot.core.formatting import labelled
 from bot.core.i18n import _
 from bot.decisions import rules, wording
-from bot.decisions.models import Decision, Rating
+from bot.decisions.models import Decision, DecisionRecorded, OutcomeRecorded, Rating, ResultRecorded
 from bot.decisions.outcomes import NewOutcome, NewResults, advisers
-from bot.table.events import DecisionRecorded, Event, OutcomeRecorded, ResultRecorded
+from bot.table.events import Event
 from bot.table.models import Person
 from bot.table.public_view import PublicView
-from bot.terminal.keyboard import Dialog, InTerminal, Keyboard
+from bot.terminal.keyboard import Dialog, Dialogs, Keyboard
 from bot.terminal.screen import Screen
 
 
@@ -133,7 +133,7 @@ async def _results(dialog: Dialog) -> NewResults | None:
     return NewResults(results=results, known_events=len(table.events)) if results else None
 
 
-def _show(screen: Screen, view: PublicView, event: Event) -> None:
+def show_event(screen: Screen, view: PublicView, event: Event) -> None:
     match event:
         case DecisionRecorded():
             decision = view.table.decisions[event.decision]
@@ -149,7 +149,4 @@ def _show(screen: Screen, view: PublicView, event: Event) -> None:
             screen.say(event.text)
 
 
-DECISION_IN_TERMINAL = InTerminal(
-    {rules.DECIDE: _decision, rules.RECORD_OUTCOME: _outcome, rules.RECORD_RESULTS: _results},
-    _show,
-)
+DIALOGS: Dialogs = {rules.DECIDE: _decision, rules.RECORD_OUTCOME: _outcome, rules.RECORD_RESULTS: _results}

@@ -322,6 +322,10 @@ class Engine:
         return min(again_s or PENDING_RECHECK_S, PENDING_RECHECK_S) if self.pending_jobs(table) else again_s
 
 
+# The function that does each kind of job, by the name of its `JobKind`.
+Handlers = dict[str, Callable[[Engine, Roundtable, Job], Awaitable[None]]]
+
+
 async def despite_outage(write: Callable[[], Awaitable[T]]) -> T:
     """Try a write again for as long as Redis is down."""
     while True:

@@ -3,7 +3,8 @@
 import asyncio
 import secrets
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections import ChainMap
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime, timedelta
 
@@ -12,36 +13,18 @@ from redis.exceptions import RedisError
 
 from bot import clock
 from bot.core.errors import NewerFormat
+from bot.core.features import feature_parts
 from bot.core.i18n import in_language, untranslated
 from bot.core.tasks import in_background
-from bot.decisions.jobs import find_related, supersede_late
-from bot.engine.engine import JOB_TASK, TIMER_TASK, Engine, Gone
+from bot.engine.engine import JOB_TASK, TIMER_TASK, Engine, Gone, Handlers
 from bot.engine.runtime import watch_storage
 from bot.engine.turn_job import take_turn
-from bot.inquiry.jobs import answer_inquiry
-from bot.record.jobs import archive
-from bot.revisions.jobs import check_marks
-from bot.sources.jobs import read_sources
-from bot.synthesis.jobs import confirm, draw_brief, synthesize
 from bot.table.job import Job
 from bot.table.jobs import JOB_KINDS
 from bot.table.notices import InternalError
-from bot.table.roundtable import Roundtable
 from bot.telemetry import JOBS_RUNNING, log, report
 
-# The function that does each of the `JOB_KINDS`.
-HANDLERS: dict[str, Callable[[Engine, Roundtable, Job], Awaitable[None]]] = {
-    "read": read_sources,
-    "brief": draw_brief,
-    "turn": take_turn,
-    "check": check_marks,
-    "synthesis": synthesize,
-    "confirmation": confirm,
-    "inquiry": answer_inquiry,
-    "archive": archive,
-    "related": find_related,
-    "supersede": supersede_late,
-}
+HANDLERS: Handlers = dict(ChainMap({"turn": take_turn}, *feature_parts("jobs", "HANDLERS")))
 
 JOBS_AT_ONCE = 500
 REDELIVERY = timedelta(seconds=8)

@@ -4,7 +4,7 @@ import asyncio
 from functools import partial
 
 from bot.core.notice import Notice
-from bot.engine.engine import Engine
+from bot.engine.engine import Engine, Handlers
 from bot.engine.long_texts import off_the_loop
 from bot.inquiry.models import InquiryAnswer
 from bot.inquiry.prompts import check_inquiry, inquiry_prompt
@@ -44,3 +44,6 @@ def _repeats_evidence(material: Material, answer: InquiryAnswer) -> bool:
         ],
         known=[view.table.question, view.table.context, *(said.text for _turn, said in view.answers)],
     )
+
+
+HANDLERS: Handlers = {"inquiry": answer_inquiry}

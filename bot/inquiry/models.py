@@ -6,7 +6,8 @@ from pydantic import BaseModel
 
 from bot.core.notice import AnyNotice, TextOrNotice
 from bot.core.value import Value
-from bot.table.models import BaseEvent, HostModel, Person, Status
+from bot.table.events import Event
+from bot.table.models import HostModel, Person, Status
 from bot.table.quotations import HostText, Quotation
 
 MAX_POINTS = 20
@@ -33,21 +34,22 @@ class Inquiry(BaseModel):
         return self.status is Status.PENDING and attempt == self.first_host
 
 
-class InquiryEvent(BaseEvent):
-    inquiry: int
-
-
-class HostAsked(InquiryEvent):
+class HostAsked(Event):
     """A person put a question about the roundtable to the Host."""
 
     kind: Literal["inquiry"] = "inquiry"
+    inquiry: int
     is_own_request: ClassVar[bool] = True
 
 
-class HostAnswered(InquiryEvent):
+class HostAnswered(Event):
     """An inquiry ended, with an answer or with the reason why there is none."""
 
     kind: Literal["inquiry answer"] = "inquiry answer"
+    inquiry: int
+
+
+InquiryEvent = HostAsked | HostAnswered
 
 
 class Excerpt(Value):

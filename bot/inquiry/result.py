@@ -76,5 +76,5 @@ class HostQuestion(Shape):
 
     @classmethod
     def of(cls, view: PublicView, asked: models.Inquiry) -> Self:
-        answer = view.answers_by_inquiry.get(asked.id)
+        answer = view.feature_text(asked.text_key, models.InquiryAnswer)
         return cls.copy_of(asked, answer=HostAnswer.of(view, answer) if answer else None)

@@ -126,3 +126,6 @@ RETRY_INQUIRY = Action(
     offered=ASK_HOST.offered,
     main=lambda table: table.inquiries[-1].status is Status.FAILED,
 )
+
+ACTIONS = {120: ASK_HOST, 320: SKIP_INQUIRY, 330: RETRY_INQUIRY}
+JOB_KINDS = [INQUIRY_JOB]

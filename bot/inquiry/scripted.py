@@ -15,7 +15,7 @@ _FILLER = re.compile(
 )
 
 
-def answer_inquiry(parts: dict[str, str], said: dict[str, str]) -> dict[str, Any] | None:
+def host_reply(parts: dict[str, str], said: dict[str, str]) -> dict[str, Any] | None:
     """Cites, for the question's rarest words, the first sentence in which each seat uses them.
 
     `parts` are the prompt's, by title, and `said` its sentences, by number. None means that it is no inquiry.

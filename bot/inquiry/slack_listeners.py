@@ -15,7 +15,7 @@ async def _ask_from_offer(act: Interaction) -> None:
     await act.dismiss()
 
 
-INQUIRY_LISTENERS = Listeners(
+LISTENERS = Listeners(
     forms=[ActionForm("inquiry", ASK_HOST, showing(question_form), _read_form)],
     buttons={ASK_FROM_OFFER: _ask_from_offer},
     offer_button=offer_button,

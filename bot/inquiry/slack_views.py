@@ -1,18 +1,20 @@
 """Ask the Host in Slack: its form, its button in an offer, and the question and the answer in the thread."""
 
+from functools import partial
+
 from bot.core.i18n import _
-from bot.inquiry.models import HostAsked, Inquiry, InquiryEvent
+from bot.inquiry.models import HostAnswered, HostAsked, Inquiry, InquiryEvent
 from bot.inquiry.rules import ASK_HOST
 from bot.inquiry.wording import answer_facts, answer_markdown
 from bot.slack.client.api import Json
 from bot.slack.views import form_fields as fields
 from bot.slack.views.blocks import Ref, button, context, modal, safe
-from bot.slack.views.channel_message import Address
-from bot.slack.views.post import Message, long_text, typed_text
+from bot.slack.views.post import Message, Post, long_text, typed_text
 from bot.slack.views.text import inline, typed_block
 from bot.synthesis.markdown import Style
-from bot.table.events import RecordNote
+from bot.table.events import Event, RecordNote
 from bot.table.public_view import PublicRoundtable, PublicView
+from bot.table.quotations import Address
 from bot.text.markdown import excerpt
 
 ASK_FROM_OFFER = "offer_ask_host"
@@ -36,9 +38,12 @@ def offer_button(table: PublicRoundtable, words: str, ref: Ref) -> Json | None:
     return button(ASK_HOST.label_for(table).text, ASK_FROM_OFFER if words else ASK_HOST.id, ref, primary=True)
 
 
-def messages(view: PublicView, event: InquiryEvent, address: Address) -> list[Message]:
-    inquiry = view.table.inquiries[event.inquiry]
-    return _question(inquiry) if isinstance(event, HostAsked) else _answer(view, inquiry, address)
+def event_post(view: PublicView, key: str, event: Event, address: Address) -> Post | None:
+    if isinstance(event, HostAsked):
+        return Post(key, partial(_question, view.table.inquiries[event.inquiry]))
+    if isinstance(event, HostAnswered):
+        return Post(key, partial(_answer, view, view.table.inquiries[event.inquiry], address))
+    return None
 
 
 def _question(inquiry: Inquiry) -> list[Message]:

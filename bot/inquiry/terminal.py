@@ -6,7 +6,7 @@ from bot.inquiry.rules import ASK_HOST, NewInquiry
 from bot.inquiry.wording import answer_facts, answer_markdown
 from bot.table.events import Event
 from bot.table.public_view import PublicView
-from bot.terminal.keyboard import Dialog, InTerminal
+from bot.terminal.keyboard import Dialog, Dialogs
 from bot.terminal.screen import STYLE, Screen
 
 
@@ -15,7 +15,7 @@ async def _question(dialog: Dialog) -> NewInquiry | None:
     return NewInquiry(question=question) if question else None
 
 
-def _show(screen: Screen, view: PublicView, event: Event) -> None:
+def show_event(screen: Screen, view: PublicView, event: Event) -> None:
     if not isinstance(event, InquiryEvent):
         return
     inquiry = view.table.inquiries[event.inquiry]
@@ -27,4 +27,4 @@ def _show(screen: Screen, view: PublicView, event: Event) -> None:
         screen.markdown(answer_markdown(view, inquiry, STYLE))
 
 
-INQUIRY_IN_TERMINAL = InTerminal({ASK_HOST: _question}, _show)
+DIALOGS: Dialogs = {ASK_HOST: _question}

@@ -1,25 +1,26 @@
 """The Host's answer to an inquiry as markdown, in the same words for the thread, the record and the terminal."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from textwrap import indent
 
 from bot.core.formatting import clauses, labelled, listing, money, without_full_stop
 from bot.core.i18n import _, ngettext
-from bot.inquiry.models import MAX_POINTS, Excerpt, Finding, HostAsked, Inquiry
+from bot.inquiry.models import MAX_POINTS, Excerpt, Finding, HostAsked, Inquiry, InquiryAnswer
 from bot.synthesis.markdown import Style
 from bot.synthesis.outline import quoted_words
+from bot.table.events import Event
 from bot.table.public_view import PublicView
-from bot.table.quotations import Quotation, with_remarks
+from bot.table.quotations import Address, Quotation, with_remarks
 from bot.table.wording import cut_remark, quotation_remark
 from bot.text.markdown import inline, quoted, typed_block
 
 LIST_FROM = 3  # This many findings are shown as a list.
 
 
-def inquiry_section(
-    view: PublicView, event: HostAsked, address: Callable[[Quotation], str | None]
-) -> Iterator[str]:
+def record_section(view: PublicView, event: Event, address: Address) -> Iterator[str]:
     """The paragraphs of the record, in which the answer stands directly under its question."""
+    if not isinstance(event, HostAsked):
+        return
     inquiry = view.table.inquiries[event.inquiry]
     yield "### " + _("Question to the Host by {name}").format(name=inline(inquiry.by.name))
     yield typed_block(inquiry.question)
@@ -31,7 +32,7 @@ def inquiry_section(
 
 def answer_markdown(view: PublicView, inquiry: Inquiry, style: Style) -> str:
     """The answer, with whatever the Host could not read first, or else the reason why there is none."""
-    answer = view.answers_by_inquiry.get(inquiry.id)
+    answer = view.feature_text(inquiry.text_key, InquiryAnswer)
     if answer is None:
         problem = without_full_stop(str(inquiry.problem or ""))
         failed = _("The Host gave no answer: {problem}.").format(problem=problem)
@@ -64,7 +65,7 @@ def answer_markdown(view: PublicView, inquiry: Inquiry, style: Style) -> str:
 
 def answer_facts(view: PublicView, inquiry: Inquiry) -> list[str]:
     """The small print under an answer. Plain text."""
-    if (answer := view.answers_by_inquiry.get(inquiry.id)) is None:
+    if (answer := view.feature_text(inquiry.text_key, InquiryAnswer)) is None:
         return []
     checked = sum(each.quotation_count for each in answer.findings)
     count = ngettext("{number} quotation checked", "{number} quotations checked", checked)

@@ -7,7 +7,8 @@ from typing import Literal
 from pydantic import BaseModel
 
 from bot.core.notice import AnyNotice
-from bot.table.models import BaseEvent, Person
+from bot.table.events import Event
+from bot.table.models import Person
 
 ObjectionStatus = Literal["open", "fixed", "withdrawn"]
 
@@ -98,7 +99,7 @@ class HostNotes(BaseModel):
     duplicates: list[list[Entry]] = []
 
 
-class ObjectionsListed(BaseEvent):
+class ObjectionsListed(Event):
     """The list of objections was first shown. All later objections share its message."""
 
     kind: Literal["objections"] = "objections"

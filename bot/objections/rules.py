@@ -199,3 +199,5 @@ CLOSE_OBJECTION = Action(
     who=_authors,
     offered=lambda table: _offered(table) and bool(_held_by_people(table)),
 )
+
+ACTIONS = {210: ADD_OBJECTION, 220: CLOSE_OBJECTION}

@@ -18,7 +18,7 @@ async def _read_closing(act: Interaction, form: Submission) -> Closing:
     )
 
 
-OBJECTION_LISTENERS = Listeners(
+LISTENERS = Listeners(
     forms=[
         ActionForm("objection", ADD_OBJECTION, showing(objection_form), _read_objection),
         ActionForm("close_objection", CLOSE_OBJECTION, showing(closing_form), _read_closing),

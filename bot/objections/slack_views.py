@@ -3,6 +3,7 @@
 from bot.core.i18n import _, ngettext
 from bot.core.value import fingerprint
 from bot.objections.citing import seats_without_list
+from bot.objections.models import ObjectionsListed
 from bot.objections.rules import MAX_TYPED_CHARS, held_by
 from bot.objections.wording import STATUSES, count_line, gap_line, item_markdown
 from bot.slack.client.api import Json
@@ -11,7 +12,9 @@ from bot.slack.views.blocks import Ref, context, modal, safe, section
 from bot.slack.views.post import Message, Post, long_text
 from bot.slack.views.text import inline
 from bot.synthesis.markdown import Style
+from bot.table.events import Event
 from bot.table.public_view import PublicRoundtable, PublicView
+from bot.table.quotations import Address
 from bot.text.plain_text import one_line
 
 LIST_CHARS = 8000  # It fits one message. Only blocking objections make the list longer.
@@ -24,7 +27,9 @@ def channel_line(table: PublicRoundtable) -> list[Json]:
     return [section(f"*{safe(line)}*")] if line else []
 
 
-def list_post(view: PublicView, key: str) -> Post:
+def event_post(view: PublicView, key: str, event: Event, address: Address) -> Post | None:
+    if not isinstance(event, ObjectionsListed):
+        return None
     revision = fingerprint(view.table.objection_entries, seats_without_list(view.table))
     return Post(key, lambda: list_messages(view), revision=revision)
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Literal
 
 from pydantic import BaseModel
 
 from bot.core.value import Value
 from bot.options.models import Choice
+from bot.table.events import Event
 from bot.table.models import Person
 
 
@@ -30,6 +32,19 @@ def standing_positions(positions: Iterable[Position]) -> list[Position]:
     for position in positions:
         by_person.setdefault(position.by.id, {})[position.sealed] = position
     return [position for stated in by_person.values() for position in stated.values()]
+
+
+class PositionsOpened(Event):
+    """The first position was stated or asked for. All positions share its message."""
+
+    kind: Literal["positions"] = "positions"
+
+
+class PeopleInvited(Event):
+    """These people are asked for their positions, each for the first time."""
+
+    kind: Literal["invited"] = "invited"
+    people: tuple[Person, ...]
 
 
 class PositionFields(BaseModel):

@@ -4,10 +4,9 @@ from bot.core.errors import Refusal
 from bot.core.i18n import N_, _
 from bot.core.value import Value
 from bot.options.models import NONE_FITS, Choice
-from bot.positions.models import Position
+from bot.positions.models import PeopleInvited, Position, PositionsOpened
 from bot.table import flow
 from bot.table.action import ANY_STAGE, ENDED, Action, Label, Requirement, TypedText, always, anyone, asker
-from bot.table.events import PeopleInvited, PositionsOpened
 from bot.table.models import Person
 from bot.table.notices import PositionStated, Revealed
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
@@ -116,3 +115,5 @@ REVEAL = Action(
     offered=_invites_positions,
     main=always,
 )
+
+ACTIONS = {200: ADD_POSITION, 230: REVEAL, 240: INVITE}

@@ -43,7 +43,7 @@ async def _read_invitation(act: Interaction, form: Submission) -> list[Person]:
     return people
 
 
-POSITION_LISTENERS = Listeners(
+LISTENERS = Listeners(
     forms=[
         ActionForm("position", ADD_POSITION, _show_position, _read_position, on_home=True),
         ActionForm("invite", INVITE, showing(invitation_form), _read_invitation),

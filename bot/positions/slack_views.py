@@ -1,19 +1,22 @@
 """The forms for a position and an invitation, and their messages."""
 
+from functools import partial
+
 from bot.core.formatting import listing
 from bot.core.i18n import _
 from bot.options.models import Choice
-from bot.positions.models import Position, standing_positions
+from bot.positions.models import PeopleInvited, Position, PositionsOpened, standing_positions
 from bot.positions.rules import ADD_POSITION, choices_on_offer
 from bot.positions.wording import holder, stance
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import Ref, context, mention, modal, safe, section
 from bot.slack.views.controls import action_button
 from bot.slack.views.form_fields import field, radio, text
-from bot.slack.views.post import Message, labelled_messages
+from bot.slack.views.post import Message, Post, labelled_messages
 from bot.slack.views.text import labelled_block
-from bot.table.events import PeopleInvited
-from bot.table.public_view import PublicRoundtable
+from bot.table.events import Event
+from bot.table.public_view import PublicRoundtable, PublicView
+from bot.table.quotations import Address
 from bot.table.roundtable import RoundtableState
 
 VIEW_CHARS = 300
@@ -66,14 +69,22 @@ def invitation_form(table: PublicRoundtable, user_id: str) -> Json:
     return modal(_("Invite people"), blocks, submit=_("Invite"), form="invite", ref=Ref(id=table.id))
 
 
-def invitation(table: PublicRoundtable, event: PeopleInvited) -> list[Message]:
+def event_post(view: PublicView, key: str, event: Event, address: Address) -> Post | None:
+    if isinstance(event, PositionsOpened):
+        return Post(key, partial(_positions, view.table), live=True)
+    if isinstance(event, PeopleInvited):
+        return Post(key, partial(_invitation, view.table, event))
+    return None
+
+
+def _invitation(table: PublicRoundtable, event: PeopleInvited) -> list[Message]:
     ask = _("{people}: {name} asks what you would do.").format(
         people=listing(map(mention, event.people)), name=safe((event.by or table.asker).name)
     )
     return [Message([section(ask, action_button(ADD_POSITION, table))])]
 
 
-def positions(table: PublicRoundtable) -> list[Message]:
+def _positions(table: PublicRoundtable) -> list[Message]:
     """They go under the app's own name, since an edit would reset any other."""
     title = _("Team positions")
     if table.sealed:

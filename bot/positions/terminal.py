@@ -4,7 +4,7 @@ from bot.core.i18n import _
 from bot.options.models import Choice
 from bot.positions.models import Position
 from bot.positions.rules import ADD_POSITION, NewPosition, choices_on_offer
-from bot.terminal.keyboard import Dialog, InTerminal
+from bot.terminal.keyboard import Dialog, Dialogs
 
 
 async def _position(dialog: Dialog) -> NewPosition | None:
@@ -28,4 +28,4 @@ async def _choice(dialog: Dialog, before: Choice | None) -> Choice | None:
     return None
 
 
-POSITION_IN_TERMINAL = InTerminal({ADD_POSITION: _position})
+DIALOGS: Dialogs = {ADD_POSITION: _position}

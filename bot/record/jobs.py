@@ -7,7 +7,7 @@ from pathlib import Path
 from redis.exceptions import RedisError
 
 from bot.core.notice import Notice, TextOrNotice
-from bot.engine.engine import Engine, Gone, Unanswered
+from bot.engine.engine import Engine, Gone, Handlers, Unanswered
 from bot.record.archive import GitError, Repository, commit_message, entry_files, why_not_archived
 from bot.record.notices import ArchiveCaughtUp, Archived, ArchiveFailed, CannotArchive, NotArchived
 from bot.table.events import Note
@@ -98,3 +98,6 @@ def _finish(table: Roundtable, done: int, skipped: NotArchived | None) -> None:
 
 def _tell(table: Roundtable, notice: Notice) -> None:
     table.add_event(Note(at=table.now, notice=notice), outdates_record=False)
+
+
+HANDLERS: Handlers = {"archive": archive}

@@ -7,6 +7,7 @@ from itertools import zip_longest
 
 import regex
 
+from bot.core.features import feature_parts
 from bot.core.formatting import (
     clauses,
     labelled,
@@ -20,16 +21,12 @@ from bot.core.formatting import (
 from bot.core.i18n import N_, _, in_language
 from bot.decisions.models import Decision
 from bot.decisions.wording import decision_facts, outcomes_markdown, reasoning, result_markdown
-from bot.inquiry.models import HostAsked
-from bot.inquiry.wording import inquiry_section
 from bot.objections.wording import list_markdown
 from bot.options.wording import named_lines
 from bot.positions.wording import reveal_remark, stance
 from bot.record.files import id_line
 from bot.record.notices import Archived
 from bot.record.outline import Outline, source_link, summary_section
-from bot.revisions.models import RevisionChecked
-from bot.revisions.wording import revision_section
 from bot.sources.models import Source
 from bot.synthesis.markdown import Style, synthesis_markdown
 from bot.synthesis.models import Draft
@@ -321,13 +318,12 @@ def _event(view: PublicView, event: Event) -> Iterator[str]:
             yield turn_section(view, table.turns[event.turn])
         case RoundStarted():
             yield from _round(table, table.rounds[event.round - 1])
-        case RevisionChecked():
-            yield revision_section(table, table.revision_in(event.round))
-        case HostAsked():
-            yield from inquiry_section(view, event, _anchor)
         case SynthesisShown() if table.drafts[event.draft] != table.synthesis:
             yield f"### {_('Earlier synthesis')}"
             yield synthesis_section(view, table.drafts[event.draft], level=4)
+        case _:
+            for record_section in feature_parts("wording", "record_section"):
+                yield from record_section(view, event, _anchor)
 
 
 def _round(table: PublicRoundtable, of: Round) -> Iterator[str]:

@@ -61,3 +61,5 @@ ARCHIVE_JOB = JobKind(
     give_up=lambda table, job, reason: None,  # It stays pending until the commit is made.
     waits_until_shown=False,
 )
+
+JOB_KINDS = [ARCHIVE_JOB]

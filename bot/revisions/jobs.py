@@ -5,7 +5,7 @@ from functools import partial
 
 from bot.core.formatting import shorten
 from bot.documents.notices import needs_confirmation
-from bot.engine.engine import Engine, Transition
+from bot.engine.engine import Engine, Handlers, Transition
 from bot.engine.long_texts import off_the_loop
 from bot.objections.models import Entry
 from bot.revisions.models import Mark, MarkFinding
@@ -124,3 +124,6 @@ def _kept(words: str) -> str:
     """Whole words only, so that a quotation can be found again."""
     kept = shorten(words, MAX_KEPT_CHARS)
     return kept if len(words) <= MAX_KEPT_CHARS or " " not in kept else f"{kept.rpartition(' ')[0]} …"
+
+
+HANDLERS: Handlers = {"check": check_marks}

@@ -7,7 +7,8 @@ from pydantic import BaseModel
 from bot.core.notice import AnyNotice
 from bot.core.value import Value
 from bot.objections.models import ObjectionStatus
-from bot.table.models import BaseEvent, Person
+from bot.table.events import Event
+from bot.table.models import Person
 
 # What code made of a seat's mark. The first two are the proofs of a fix, and the next two are the seat's own word.
 # All the others say why an objection stays open.
@@ -70,7 +71,7 @@ class RevisionFields(BaseModel):
         return next(each for each in self.revisions if each.round == round_number)
 
 
-class RevisionChecked(BaseEvent):
+class RevisionChecked(Event):
     """The round of a revision is over, and its result is shown."""
 
     kind: Literal["revision"] = "revision"

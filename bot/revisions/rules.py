@@ -185,3 +185,6 @@ CHECK_JOB = JobKind(
     give_up=lambda table, job, reason: finish_check(table, job.ref, job.attempt, []),
     is_side_call=True,
 )
+
+ACTIONS = {180: CHECK_REVISION}
+JOB_KINDS = [CHECK_JOB]

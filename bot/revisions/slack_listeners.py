@@ -12,6 +12,4 @@ async def _read_form(act: Interaction, form: Submission) -> NewVersion:
     return NewVersion(source=the_one(given), replaces=form.choice("replaces"))
 
 
-REVISION_LISTENERS = Listeners(
-    forms=[ActionForm("revision", CHECK_REVISION, showing(revision_form), _read_form)]
-)
+LISTENERS = Listeners(forms=[ActionForm("revision", CHECK_REVISION, showing(revision_form), _read_form)])

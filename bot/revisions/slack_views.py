@@ -1,16 +1,20 @@
 """Check revision in Slack: its form, and its result in the thread."""
 
+from functools import partial
+
 from bot.core.i18n import _
 from bot.core.value import fingerprint
 from bot.revisions import versions
-from bot.revisions.models import Revision
+from bot.revisions.models import Revision, RevisionChecked
 from bot.revisions.wording import headline, result_markdown, revision_section
 from bot.slack.client.api import Json
 from bot.slack.views import form_fields as fields
 from bot.slack.views.blocks import Ref, context, modal, safe, section
 from bot.slack.views.post import Message, Post, long_text
 from bot.slack.views.text import inline
-from bot.table.public_view import PublicRoundtable
+from bot.table.events import Event
+from bot.table.public_view import PublicRoundtable, PublicView
+from bot.table.quotations import Address
 
 
 def revision_form(table: PublicRoundtable, user_id: str) -> Json:
@@ -31,10 +35,13 @@ def revision_form(table: PublicRoundtable, user_id: str) -> Json:
     return modal(_("Check revision"), blocks, submit=_("Check"), form="revision", ref=ref)
 
 
-def revision_post(table: PublicRoundtable, key: str, revision: Revision) -> Post:
-    """A late answer, or a merge of duplicates, amends it."""
+def event_post(view: PublicView, key: str, event: Event, address: Address) -> Post | None:
+    """A late answer, or a merge of duplicates, amends the result."""
+    if not isinstance(event, RevisionChecked):
+        return None
+    table, revision = view.table, view.table.revision_in(event.round)
     return Post(
-        key, lambda: _result(table, revision), revision=fingerprint(revision_section(table, revision))
+        key, partial(_result, table, revision), revision=fingerprint(revision_section(table, revision))
     )
 
 

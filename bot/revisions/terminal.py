@@ -4,13 +4,15 @@ import os
 
 from bot.core.errors import Refusal
 from bot.core.i18n import _
+from bot.objections.terminal import count_objections_as_shown
 from bot.revisions import versions
-from bot.revisions.models import Revision
+from bot.revisions.models import RevisionChecked
 from bot.revisions.rules import CHECK_REVISION, NewVersion
 from bot.revisions.wording import headline, result_markdown
 from bot.sources.models import PIPED
-from bot.table.roundtable import RoundtableState
-from bot.terminal.keyboard import Dialog, InTerminal
+from bot.table.events import Event
+from bot.table.public_view import PublicView
+from bot.terminal.keyboard import Dialog, Dialogs
 from bot.terminal.screen import STYLE, Screen
 from bot.terminal.sources import links, local_person, piped_file, typed_sources
 
@@ -40,9 +42,12 @@ async def _ask_for_version(dialog: Dialog) -> NewVersion | None:
     return NewVersion(source=versions.the_one(typed_sources(typed)), replaces=replaces) if typed else None
 
 
-def show_revision(screen: Screen, table: RoundtableState, revision: Revision) -> None:
-    screen.heading(headline(table, revision))
-    screen.markdown(result_markdown(table, revision, STYLE.inline))
+def show_event(screen: Screen, view: PublicView, event: Event) -> None:
+    if isinstance(event, RevisionChecked):
+        revision = view.table.revision_in(event.round)
+        screen.heading(headline(view.table, revision))
+        screen.markdown(result_markdown(view.table, revision, STYLE.inline))
+        count_objections_as_shown(screen, view)
 
 
-REVISION_IN_TERMINAL = InTerminal({CHECK_REVISION: _ask_for_version})
+DIALOGS: Dialogs = {CHECK_REVISION: _ask_for_version}

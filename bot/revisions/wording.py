@@ -1,6 +1,6 @@
 """A revision's result, as the thread, the record, the terminal and programs all get it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,8 +8,11 @@ from bot.core.formatting import clauses, in_quotes, labelled, labels, listing, s
 from bot.core.i18n import _, ngettext
 from bot.objections.models import Entry, Objection
 from bot.objections.wording import raiser
-from bot.revisions.models import Mark, Revision
+from bot.revisions.models import Mark, Revision, RevisionChecked
 from bot.revisions.notices import FixUndone, Found
+from bot.table.events import Event
+from bot.table.public_view import PublicView
+from bot.table.quotations import Address
 from bot.table.roundtable import RoundtableState
 from bot.text import markdown
 
@@ -89,6 +92,11 @@ def result_markdown(table: RoundtableState, revision: Revision, inline: Callable
         if members:
             parts += [f"**{titles[group]}**", "\n".join(_item(each, revision, inline) for each in members)]
     return "\n\n".join(parts)
+
+
+def record_section(view: PublicView, event: Event, address: Address) -> Iterator[str]:
+    if isinstance(event, RevisionChecked):
+        yield revision_section(view.table, view.table.revision_in(event.round))
 
 
 def revision_section(table: RoundtableState, revision: Revision) -> str:

@@ -14,8 +14,8 @@ from aiohttp import web
 
 from bot.config import Config, HostConfig, SeatConfig
 from bot.core.errors import Refusal
+from bot.core.features import feature_parts
 from bot.core.value import Value
-from bot.inquiry.scripted import answer_inquiry
 from bot.sandbox.serving import MAX_REQUEST_BYTES, serving
 from bot.sandbox.slack.reading import Json
 from bot.text.templates import prompt
@@ -337,8 +337,9 @@ def respond(model: str, system: str, user: str) -> str:
     parts = parts_of(user)
     if system == prompt("table/seat"):
         return speak(_label(model), parts)
-    if answer := answer_inquiry(parts, numbered_sentences(parts)):
-        return json.dumps(answer)
+    for host_reply in feature_parts("scripted", "host_reply"):
+        if reply := host_reply(parts, numbered_sentences(parts)):
+            return json.dumps(reply)
     if STATEMENTS in parts:
         return json.dumps(confirm(parts))
     return json.dumps(synthesize(parts) if numbered_sentences(parts) else script().brief)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.documents.model import MAX_PICTURES, Unreadable
 from bot.documents.notices import CannotRead
-from bot.engine.engine import Engine
+from bot.engine.engine import Engine, Handlers
 from bot.revisions.jobs import compare
 from bot.sources.allowance import make_room
 from bot.sources.models import Evidence, Source
@@ -84,3 +84,6 @@ def _smallest_seat_bytes(engine: Engine, table: Roundtable, picture_count: int) 
         if seat
     ]
     return int(min(windows, default=ASSUMED_INPUT_BYTES) * SOURCES_SHARE) - table.asked_bytes
+
+
+HANDLERS: Handlers = {"read": read_sources}

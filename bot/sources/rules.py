@@ -277,3 +277,6 @@ READ_JOB = JobKind(
     spends=lambda table, job: table.has_round_in_waiting,
     waits_until_shown=False,
 )
+
+ACTIONS = {280: SEND_PICTURES, 290: TAKE_OUT_SOURCE}
+JOB_KINDS = [READ_JOB]

@@ -5,18 +5,19 @@ because a value that is written once keeps its format when the state beside it i
 A source's text is stored as plain text, which has no structure to migrate.
 
 To change a stored value: raise `FORMAT`, add a module such as `to_format_3`, list its functions below, and add
-a fixture to the tests.
+a fixture to the tests. A feature keeps the type and the migrations of its own long text in its `stored.py`.
 """
 
 import json
-from collections.abc import Callable, Sequence
+from collections import ChainMap
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
 from bot.core.errors import NewerFormat
-from bot.inquiry.models import InquiryAnswer
+from bot.core.features import feature_parts
 from bot.store import to_format_2, to_format_3
 from bot.synthesis.models import Synthesis
 from bot.table.model_call import Answer
@@ -55,7 +56,6 @@ class StoredType(Generic[M]):
 STATE = StoredType(Roundtable, {2: to_format_2.roundtable, 3: to_format_3.roundtable})
 ANSWER = StoredType(Answer, {})
 SYNTHESIS = StoredType(Synthesis, {2: to_format_2.synthesis, 3: to_format_3.synthesis})
-INQUIRY_ANSWER = StoredType(InquiryAnswer, {3: to_format_3.inquiry_answer})
 REPLIES = StoredType(Replies, {2: to_format_2.replies})
 CHANNEL_SETTINGS = StoredType(ChannelSettings, {})
 
@@ -67,10 +67,6 @@ def encode(value: BaseModel | str) -> str:
     return json.dumps({"format": FORMAT, **value.model_dump(mode="json")}, ensure_ascii=False)
 
 
-def long_texts(public: PublicRoundtable) -> dict[str, tuple[StoredType[Any], Sequence[Any]]]:
-    """For each field of a view that holds long texts: their type, and what has them under its `text_key`."""
-    return {
-        "answers_by_turn": (ANSWER, public.visible_turns),
-        "syntheses_by_draft": (SYNTHESIS, public.visible_drafts),
-        "answers_by_inquiry": (INQUIRY_ANSWER, public.inquiries),
-    }
+def feature_texts(public: PublicRoundtable) -> dict[str, StoredType[Any]]:
+    """The type of each long text that a feature adds to a view, by its key."""
+    return dict(ChainMap(*(long_texts(public) for long_texts in feature_parts("stored", "long_texts"))))

@@ -51,7 +51,7 @@ def roundtable(table: Json) -> None:
     table["needs_superseding"] = is_unfinished and any(each.get("supersedes") for each in table["decisions"])
     _convert_notices(table)
     for source in table["sources"]:
-        source["name"] = _source_name(source["name"])
+        source["name"] = source_name(source["name"])
     if brief := table["brief"]:
         brief["text"] = _brief(brief["text"])
     for draft in table["drafts"]:
@@ -79,16 +79,9 @@ def synthesis(stored: Json) -> None:
         verdict["origin"] = "opening"
     _convert_notices(stored)
     for field in ("sources_read", "sources_unread"):
-        stored[field] = [_source_name(name) for name in stored.get(field, [])]
+        stored[field] = [source_name(name) for name in stored.get(field, [])]
     for misreading in stored.get("misreadings", []):
-        misreading["source"]["source"] = _source_name(misreading["source"]["source"])
-
-
-def inquiry_answer(stored: Json) -> None:
-    stored["sources_unread"] = [_source_name(name) for name in stored["sources_unread"]]
-    for finding in stored["findings"]:
-        if (excerpt := finding["excerpt"]) and not excerpt["typed"]:
-            excerpt["origin"] = _source_name(excerpt["origin"])
+        misreading["source"]["source"] = source_name(misreading["source"]["source"])
 
 
 def _convert_notices(stored: object) -> None:
@@ -96,9 +89,9 @@ def _convert_notices(stored: object) -> None:
     if isinstance(stored, dict):
         match stored.get("kind"):
             case "synthesis.source_gap" | "picture.differed":
-                stored["name"] = _source_name(stored.get("name", ""))
+                stored["name"] = source_name(stored.get("name", ""))
             case "client.needs_person":
-                stored["sources"] = [_source_name(name) for name in stored.get("sources", [])]
+                stored["sources"] = [source_name(name) for name in stored.get("sources", [])]
             case "archive.failed":
                 stored["cause"] = _archive_cause(stored["cause"])
         stored = list(stored.values())
@@ -107,11 +100,11 @@ def _convert_notices(stored: object) -> None:
             _convert_notices(each)
 
 
-def _source_name(name: str) -> Json | str:
+def source_name(name: str) -> Json | str:
     if name in _GENERIC_NAMES:
         return {"kind": "name.generic", "of": _GENERIC_NAMES[name]}
     if found := re.fullmatch("Pictures in (.+)", name):
-        return {"kind": "name.pictures_in", "document": _source_name(found[1])}
+        return {"kind": "name.pictures_in", "document": source_name(found[1])}
     if found := _THREAD_NAME.fullmatch(name):
         return {"kind": "name.thread", "channel": found[1] or "", "count": int(found[2].replace(",", ""))}
     if found := _EARLIER_NAME.fullmatch(name):

@@ -6,7 +6,7 @@ from functools import partial
 from bot.config import ModelConfig
 from bot.core.notice import Notice
 from bot.engine.calls import Calls, model_of
-from bot.engine.engine import Engine
+from bot.engine.engine import Engine, Handlers
 from bot.engine.long_texts import off_the_loop
 from bot.seats import always_searches
 from bot.synthesis import prompts
@@ -115,3 +115,6 @@ def _model_to_ask(engine: Engine, table: Roundtable, turn: Turn) -> ModelConfig 
     if model.model != (turn.model or participant.model):
         return NotAsked(reason="other model")
     return NotAsked(reason="searches") if always_searches(model) else model
+
+
+HANDLERS: Handlers = {"brief": draw_brief, "synthesis": synthesize, "confirmation": confirm}

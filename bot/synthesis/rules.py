@@ -123,3 +123,6 @@ CONFIRMATION_JOB = JobKind(
     is_side_call=True,
     progress=N_("The seats are confirming the synthesis"),
 )
+
+ACTIONS = {50: ANSWER_QUESTIONS}
+JOB_KINDS = [CONFIRMATION_JOB]

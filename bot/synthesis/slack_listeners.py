@@ -30,7 +30,7 @@ async def _read_facts(act: Interaction, form: Submission) -> NewFacts:
     return NewFacts(answers={question: form.text(str(place)) for place, question in enumerate(questions)})
 
 
-SYNTHESIS_LISTENERS = Listeners(
+LISTENERS = Listeners(
     forms=[ActionForm("facts", ANSWER_QUESTIONS, showing(questions_form), _read_facts)],
     buttons={SHOW_QUOTATIONS: _show_quotations},
 )

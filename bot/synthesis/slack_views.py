@@ -11,7 +11,6 @@ from bot.options.models import Assessment
 from bot.slack.client.api import Json
 from bot.slack.views import form_fields as fields
 from bot.slack.views.blocks import Ref, actions, button, context, header, link, mention, modal, plain_context
-from bot.slack.views.channel_message import Address
 from bot.slack.views.post import Message, host_says, long_text
 from bot.slack.views.text import (
     ELLIPSIS,
@@ -30,7 +29,7 @@ from bot.synthesis.outline import Item, Outline, dropped_sides, quoted_words, re
 from bot.synthesis.rules import MAX_FACT_CHARS
 from bot.synthesis.wording import small_print
 from bot.table.public_view import PublicRoundtable, PublicView
-from bot.table.quotations import Point, Quotation, dispute_remark, with_remarks
+from bot.table.quotations import Address, Point, Quotation, dispute_remark, with_remarks
 from bot.table.wording import OUTDATED, quotation_remark
 
 SHOW_QUOTATIONS = "quotations"  # The button's action id.

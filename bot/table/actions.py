@@ -1,20 +1,18 @@
 """The table of actions: everything that a person can do to a roundtable.
 
 Slack's buttons and the terminal's menus are both drawn from this table, and hold no rules of their own.
-A feature defines its own actions in its `rules.py`, and they are only listed here.
+A feature defines its own actions in its `rules.py`.
 """
 
 from dataclasses import replace
+from operator import itemgetter
 
+from bot.core.features import feature_parts
 from bot.core.formatting import shorten
 from bot.core.i18n import N_, _
-from bot.decisions.rules import ASK_WITH_RELATED, DECIDE, RECORD_OUTCOME, RECORD_RESULTS, USE_AS_SOURCE
-from bot.inquiry.rules import ASK_HOST, RETRY_INQUIRY, SKIP_INQUIRY
-from bot.objections.rules import ADD_OBJECTION, CLOSE_OBJECTION
-from bot.positions.rules import ADD_POSITION, INVITE, REVEAL
-from bot.revisions.rules import CHECK_REVISION
-from bot.sources.rules import SEND_PICTURES, TAKE_OUT_SOURCE, add_sources
-from bot.synthesis.rules import ANSWER_QUESTIONS, has_next_host, skip_host
+from bot.decisions.rules import RECORD_OUTCOME
+from bot.sources.rules import add_sources
+from bot.synthesis.rules import has_next_host, skip_host
 from bot.table import gates, rounds, steering
 from bot.table.action import (
     ANY_STAGE,
@@ -248,47 +246,32 @@ KEEP = Action(
     while_withdrawn=True,
 )
 
-# Every action by its id, in the order in which they are offered.
+# Actions are offered in the order of these numbers. Those of each feature's `ACTIONS` fall in between.
+_OWN_ACTIONS = {
+    10: DECLINE,  # Where something private is at stake, the careful answer comes first.
+    20: APPROVE,
+    30: EDIT_BRIEF,
+    40: RESUME,
+    60: SYNTHESIZE,
+    70: SYNTHESIZE_WITH_REPLIES,
+    80: SKIP_HOST,
+    90: RETRY,
+    100: INTERJECT,
+    110: RESPONSE_ROUND,
+    130: PASTE,
+    140: REPLACE_PASTE,
+    150: CONTINUE,
+    250: ADD_SOURCE,
+    300: GET_RECORD,
+    310: GET_ADR,
+    340: STOP,
+    350: DELETE,
+    360: KEEP,
+}
+_NUMBERED = [pair for each in (_OWN_ACTIONS, *feature_parts("rules", "ACTIONS")) for pair in each.items()]
+# Every action by its id, in that order.
 ACTIONS: dict[str, AnyAction] = {
-    each.id: each
-    for each in (
-        DECLINE,  # Where something private is at stake, the careful answer comes first.
-        APPROVE,
-        EDIT_BRIEF,
-        RESUME,
-        ANSWER_QUESTIONS,
-        SYNTHESIZE,
-        SYNTHESIZE_WITH_REPLIES,
-        SKIP_HOST,
-        RETRY,
-        INTERJECT,
-        RESPONSE_ROUND,
-        ASK_HOST,
-        PASTE,
-        REPLACE_PASTE,
-        CONTINUE,
-        DECIDE,
-        RECORD_OUTCOME,
-        CHECK_REVISION,
-        RECORD_RESULTS,
-        ADD_POSITION,
-        ADD_OBJECTION,
-        CLOSE_OBJECTION,
-        REVEAL,
-        INVITE,
-        ADD_SOURCE,
-        USE_AS_SOURCE,
-        ASK_WITH_RELATED,
-        SEND_PICTURES,
-        TAKE_OUT_SOURCE,
-        GET_RECORD,
-        GET_ADR,
-        SKIP_INQUIRY,
-        RETRY_INQUIRY,
-        STOP,
-        DELETE,
-        KEEP,
-    )
+    action.id: action for _number, action in sorted(_NUMBERED, key=itemgetter(0))
 }
 
 

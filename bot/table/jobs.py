@@ -1,30 +1,16 @@
-"""Every kind of job. A feature defines its own in its `rules.py`, and they are only listed here."""
+"""Every kind of job. A feature defines its own in its `rules.py`, and does the work in its `jobs.py`."""
 
-from bot.decisions.related import RELATED_JOB, SUPERSEDE_JOB
-from bot.inquiry.rules import INQUIRY_JOB
+from itertools import chain
+
+from bot.core.features import feature_parts
 from bot.record.rules import ARCHIVE_JOB
-from bot.revisions.rules import CHECK_JOB
-from bot.sources.rules import READ_JOB
-from bot.synthesis.rules import CONFIRMATION_JOB
 from bot.table.job import Job, JobKind
 from bot.table.results import BRIEF_JOB, SYNTHESIS_JOB, TURN_JOB
 from bot.table.roundtable import RoundtableState
 
-# `HANDLERS` in `engine/worker.py` has the function that does each.
-JOB_KINDS = {
-    each.name: each
-    for each in (
-        TURN_JOB,
-        CHECK_JOB,
-        SYNTHESIS_JOB,
-        INQUIRY_JOB,
-        CONFIRMATION_JOB,
-        READ_JOB,
-        BRIEF_JOB,
-        RELATED_JOB,
-        SUPERSEDE_JOB,
-        ARCHIVE_JOB,
-    )
+JOB_KINDS: dict[str, JobKind] = {
+    kind.name: kind
+    for kind in chain([TURN_JOB, SYNTHESIS_JOB, BRIEF_JOB], *feature_parts("rules", "JOB_KINDS"))
 }
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
-from typing import ClassVar, Literal, Self
+from typing import Literal, Self
 from urllib.parse import quote
 
 from pydantic import BaseModel, Field
@@ -260,11 +260,3 @@ class ChannelSettings(Value):
     host: str | None = None  # A seat's label. None leaves the choice to the config.
     fallback_language: str | None = None
     standing_context: StandingContext | None = None
-
-
-class BaseEvent(Value):
-    """Something that happened at a roundtable."""
-
-    at: datetime
-    by: Person | None = None  # None if no person caused it.
-    is_own_request: ClassVar[bool] = False  # With it, a person asked for a call apart from any round.

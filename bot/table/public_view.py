@@ -7,10 +7,9 @@ synthesis that nobody asked for. So they are safe to show or to serialise, and n
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny
 
 from bot.core.value import Value
-from bot.inquiry.models import InquiryAnswer
 from bot.sources.models import Source
 from bot.sources.notices import GenericName
 from bot.synthesis.models import Draft, Synthesis
@@ -33,10 +32,8 @@ _ALWAYS_PUBLIC = (
     "sends_pictures", "revisions",
     # Syntheses
     "prepares_synthesis", "awaited_draft", "team_facts",
-    # Questions to the Host
-    "inquiries",
-    # Positions
-    "invited",
+    "inquiries",  # Questions to the Host
+    "invited",  # Positions
     # The decision
     "decisions", "imported", "seeks_related",
     # The record
@@ -111,7 +108,7 @@ class PublicView(Value):
     answers_by_turn: dict[int, Answer]
     syntheses_by_draft: dict[int, Synthesis]
     replies: list[Reply]
-    answers_by_inquiry: dict[int, InquiryAnswer] = Field(default_factory=dict)
+    feature_texts: dict[str, SerializeAsAny[BaseModel]] = Field(default_factory=dict)  # By their keys.
 
     @property
     def answers(self) -> list[tuple[Turn, Answer]]:
@@ -122,6 +119,11 @@ class PublicView(Value):
 
     def synthesis(self, draft: Draft) -> Synthesis:
         return self.syntheses_by_draft[draft.id]
+
+    def feature_text(self, key: str, kind: type[M]) -> M | None:
+        """None if nothing is stored under this key yet."""
+        found = self.feature_texts.get(key)
+        return found if isinstance(found, kind) else None
 
 
 class PromptView(PublicView):

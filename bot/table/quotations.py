@@ -1,6 +1,6 @@
 """The two kinds of words in a synthesis: a seat's own, and the Host's. They are stored, and never mixed."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Literal
 
 from bot.core.formatting import labels
@@ -118,3 +118,6 @@ def dispute_remark(disputed_by: tuple[str, ...]) -> str:
         len(disputed_by),
     )
     return sentence.format(seats=labels(disputed_by)) if disputed_by else ""
+
+
+Address = Callable[[Quotation], str | None]  # Gives the link to the place where a quotation stands.

@@ -18,7 +18,7 @@ from bot.record.models import RecordFields
 from bot.revisions.models import RevisionFields
 from bot.sources.models import SourceFields
 from bot.synthesis.models import Basis, Draft, SynthesisFields, TeamFacts
-from bot.table.events import Event, Note, RecordNote, SynthesisShown
+from bot.table.events import AnyEvent, Event, Note, RecordNote, SynthesisShown
 from bot.table.model_call import Charge, Cost
 from bot.table.models import (
     CarriedReplies,
@@ -83,7 +83,7 @@ class TableFields(BaseModel):
     queued_round: Round | None = None  # It opens once the sources added for it have passed the gates.
     turns: list[Turn] = []
     reply_count: int = 0  # Number of the team's replies when the thread was last read.
-    events: list[Event] = []
+    events: list[AnyEvent] = []
 
     step: int = 0  # Rises whenever someone steers, which makes every older button stale.
     concluded: bool = False

@@ -6,10 +6,11 @@ and raises a `Refusal` if they will not do.
 
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import N_, _
+from bot.decisions.models import DecisionRecorded
 from bot.seats.reasoning import strip_reasoning
 from bot.table import flow, notices
 from bot.table.action import PastedAnswer
-from bot.table.events import AnswerShown, DecisionRecorded, SynthesisShown
+from bot.table.events import AnswerShown, SynthesisShown
 from bot.table.jobs import JOB_KINDS, own_requests
 from bot.table.model_call import Answer, Cause, Failure
 from bot.table.models import DeletedMessage, Person, Status, Turn, absent_seats

@@ -2,12 +2,8 @@
 
 import tempfile
 
+from bot.core.features import feature_parts
 from bot.core.i18n import _
-from bot.decisions.terminal import DECISION_IN_TERMINAL
-from bot.inquiry.terminal import INQUIRY_IN_TERMINAL
-from bot.objections.terminal import OBJECTION_IN_TERMINAL
-from bot.positions.terminal import POSITION_IN_TERMINAL
-from bot.revisions.terminal import REVISION_IN_TERMINAL
 from bot.sources.models import Source
 from bot.sources.rules import TAKE_OUT_SOURCE, removable_by
 from bot.synthesis.rules import ANSWER_QUESTIONS, NewFacts
@@ -132,13 +128,6 @@ async def _words_to_take_out(dialog: Dialog) -> list[int]:
     return [number for number in said if number not in kept]
 
 
-FEATURES = (
-    INQUIRY_IN_TERMINAL,
-    REVISION_IN_TERMINAL,
-    OBJECTION_IN_TERMINAL,
-    POSITION_IN_TERMINAL,
-    DECISION_IN_TERMINAL,
-)
 DIALOGS: Dialogs = {
     actions.EDIT_BRIEF: edit_brief,
     actions.RESPONSE_ROUND: response_round,
@@ -149,5 +138,5 @@ DIALOGS: Dialogs = {
     actions.REPLACE_PASTE: replace_paste,
     actions.ADD_SOURCE: add_source,
     actions.GET_RECORD: get_record,
-    **{action: dialog for feature in FEATURES for action, dialog in feature.dialogs.items()},
+    **{action: dialog for each in feature_parts("terminal", "DIALOGS") for action, dialog in each.items()},
 }

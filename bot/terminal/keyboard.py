@@ -14,8 +14,6 @@ from prompt_toolkit.keys import Keys
 from bot.core.i18n import _
 from bot.engine.engine import Engine
 from bot.table.action import AnyAction
-from bot.table.events import Event
-from bot.table.public_view import PublicView
 from bot.table.roundtable import Roundtable
 from bot.terminal.screen import Screen
 from bot.text.credentials import find_credential
@@ -122,11 +120,3 @@ class Dialog:
 
 
 Dialogs = dict[AnyAction, Callable[[Dialog], Awaitable[object | None]]]
-
-
-@dataclass(frozen=True)
-class InTerminal:
-    """All that one feature adds to the terminal. `show` is given every event, and prints the feature's own."""
-
-    dialogs: Dialogs
-    show: Callable[[Screen, PublicView, Event], None] | None = None

@@ -67,6 +67,8 @@ class Screen:
     def __init__(self) -> None:
         self._drawn = sys.stdout.isatty()
         self._console = Console(markup=False, emoji=False, highlight=False, force_terminal=self._drawn)
+        # The items of each list that can still change, as they were printed. A terminal cannot edit them.
+        self.lists_shown: dict[str, list[str]] = {}
 
     def say(self, text: str = "", style: str = "") -> None:
         if self._drawn:

@@ -8,14 +8,10 @@ from rich.spinner import Spinner
 from rich.table import Table
 
 from bot import clock
+from bot.core.features import feature_parts
 from bot.core.formatting import labelled, labels, shorten, with_full_stop
 from bot.core.i18n import N_, _
-from bot.objections.models import ObjectionsListed
-from bot.objections.terminal import show_objections
-from bot.objections.wording import item_markdown
 from bot.options.wording import named_lines
-from bot.revisions.models import RevisionChecked
-from bot.revisions.terminal import show_revision
 from bot.sources.models import Source
 from bot.synthesis.markdown import amendments_markdown, synthesis_markdown
 from bot.synthesis.wording import confirmation_facts, small_print
@@ -27,7 +23,6 @@ from bot.table.notices import PasteReplaced
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.roundtable import RoundtableState, Stage
 from bot.table.wording import legend_for, not_found_line, panel_kind, round_terms, source_state, turn_facts
-from bot.terminal.dialogs import FEATURES
 from bot.terminal.screen import STYLE, Screen, styled
 
 _UNDER_WAY = {
@@ -43,7 +38,6 @@ class TranscriptScreen(Screen):
     def __init__(self) -> None:
         super().__init__()
         self._events_shown = 0
-        self._objections_shown: list[str] | None = None  # None until the list has its place.
         self._unconfirmed: list[int] = []  # The syntheses that were printed before the seats had replied.
         self._failures_shown: set[tuple[int, int]] = set()
 
@@ -64,9 +58,8 @@ class TranscriptScreen(Screen):
                 self._unconfirmed.remove(draft.id)
                 self.heading(_("Right of reply"), confirmation_facts(view, draft))
                 self.markdown(amendments_markdown(view, draft, STYLE))
-        is_checking = any(each.round and not each.is_shown for each in view.table.revisions)
-        if self._objections_shown is not None and not (view.table.turns_to_call or is_checking):
-            self._objections_shown = show_objections(self, view, self._objections_shown)
+        for show_changes in feature_parts("terminal", "show_changes"):
+            show_changes(self, view)
         for turn in view.table.turns_with(Status.FAILED):
             if not turn.was_interrupted and (turn.id, turn.attempt) not in self._failures_shown:
                 self._failures_shown.add((turn.id, turn.attempt))
@@ -102,11 +95,6 @@ class TranscriptScreen(Screen):
                 self.markdown(synthesis_markdown(view, draft, STYLE))
                 if draft.is_being_confirmed:
                     self._unconfirmed.append(draft.id)
-            case ObjectionsListed():
-                self._objections_shown = show_objections(self, view, [])
-            case RevisionChecked():
-                show_revision(self, table, table.revision_in(event.round))
-                self._objections_shown = [item_markdown(view, each, STYLE) for each in table.objections]
             case events.SourcesAdmitted():
                 self.heading(_("Sources"), [_("every seat gets the same text")])
                 self.say(source_lines(table.sources[number] for number in event.sources))
@@ -117,9 +105,9 @@ class TranscriptScreen(Screen):
                 self.say(str(table.brief.text))
             case events.Note() | events.RecordNote():
                 self.say(f"\n{event.notice}", "dim italic")
-        for feature in FEATURES:
-            if feature.show:
-                feature.show(self, view, event)
+            case _:
+                for show_event in feature_parts("terminal", "show_event"):
+                    show_event(self, view, event)
 
     def _answer(self, view: PublicView, turn: Turn) -> None:
         table, answer = view.table, view.answer(turn)

@@ -4,13 +4,13 @@ import asyncio
 
 import pytest
 
+from bot.decisions.models import ResultsDue, RevisitDue
 from bot.decisions.rules import DECIDE, NewDecision
 from bot.decisions.slack_listeners import due_field
 from bot.record.files import Folder
 from bot.record.madr import write_decisions
 from bot.slack.client.directory import MAX_LOOKED_UP
 from bot.store.roundtables import RoundtableStore
-from bot.table.events import ResultsDue, RevisitDue
 from tests.stories.test_home import home, past, press, redrawn, search
 from tests.stories.test_outcomes import REVISIT, TEST, recorded
 from tests.support.team import QUESTION

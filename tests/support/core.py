@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from bot.store.formats import feature_texts
 from bot.table import flow, results
 from bot.table.model_call import Answer
 from bot.table.models import Participant, Person
@@ -46,6 +47,6 @@ def view_of(table):
         answers_by_turn={turn.id: texts[turn.text_key] for turn in public.visible_turns},
         syntheses_by_draft={draft.id: texts[draft.text_key] for draft in public.visible_drafts},
         replies=[],
-        answers_by_inquiry={i.id: texts[i.text_key] for i in table.inquiries if i.text_key in texts},
+        feature_texts={key: texts[key] for key in feature_texts(public) if key in texts},
         source_texts={each.id: texts[each.text_key] for each in table.admitted_sources},
     )

@@ -2,7 +2,9 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from importlib import import_module
 from inspect import signature
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -10,8 +12,10 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from bot.core.errors import Refusal, Stale
+from bot.decisions.models import ResultsDue, RevisitDue
 from bot.decisions.outcomes import NewOutcome, NewResults
 from bot.decisions.rules import USE_AS_SOURCE, NewDecision
+from bot.engine.worker import HANDLERS
 from bot.inquiry.models import Finding, InquiryAnswer
 from bot.inquiry.rules import ASK_HOST, NewInquiry, finish
 from bot.objections.rules import ADD_OBJECTION, CLOSE_OBJECTION, Closing, NewObjection
@@ -33,9 +37,10 @@ from bot.sources.rules import TAKE_OUT_SOURCE, added_sources, finish_reading
 from bot.synthesis.models import Synthesis
 from bot.synthesis.rules import NewFacts, amend
 from bot.table import actions, flow, gates, results, steering
-from bot.table.action import PastedAnswer, RoundRequest
+from bot.table.action import Action, PastedAnswer, RoundRequest
 from bot.table.actions import ACTIONS
-from bot.table.events import AnswerShown, ResultsDue, RevisitDue, SynthesisShown
+from bot.table.events import AnswerShown, SynthesisShown
+from bot.table.job import JobKind
 from bot.table.jobs import JOB_KINDS, pending_jobs
 from bot.table.model_call import Answer
 from bot.table.models import ClientTerms, HostModel, Participant, Person, Reply, Round, Status
@@ -390,8 +395,30 @@ TestRoundtables = Roundtables.TestCase
 TestRoundtables.settings = settings(settings.default, max_examples=100, stateful_step_count=30)
 
 
+def declared_in_rules(kind, *shared):
+    """Looks in every package, so that it also finds a feature that is missing from the list."""
+    paths = Path(actions.__file__).parents[1].glob("*/rules.py")
+    modules = [*shared, *(import_module(f"bot.{path.parent.name}.rules") for path in paths)]
+    return {each for module in modules for each in vars(module).values() if isinstance(each, kind)}
+
+
+def test_every_kind_of_job_is_in_the_table_and_has_a_handler():
+    assert declared_in_rules(JobKind, results) == set(JOB_KINDS.values())
+    assert set(HANDLERS) == set(JOB_KINDS)
+
+
+def test_the_order_of_the_actions():
+    order = """
+        decline approve edit_brief reopen answer_questions synthesize synthesize_with_replies skip_host
+        retry interject round ask_host paste replace_paste continue decide outcome check_revision results
+        position objection close_objection reveal invite add_source use_as_source ask_with_related
+        send_pictures take_out_source record adr skip_inquiry retry_inquiry stop delete keep
+    """
+    assert list(ACTIONS) == order.split()
+
+
 def test_every_action_is_in_the_table_and_has_the_forms_that_it_needs():
-    declared = {each for each in vars(actions).values() if isinstance(each, type(actions.STOP))}
+    declared = declared_in_rules(Action, actions)
     assert declared == set(ACTIONS.values())
     with_arguments = {action for action in declared if argument_type(action)}
     with_arguments.remove(USE_AS_SOURCE)  # Only Slack suggests decisions, and its button names one.

@@ -1,7 +1,5 @@
 """The one message in the channel: who asked what, what each seat says, and what came of it."""
 
-from collections.abc import Callable
-
 from bot.core.formatting import in_quotes, labels, listing, shorten, with_colon
 from bot.core.i18n import N_, _, ngettext
 from bot.decisions.models import Decision, Outcome
@@ -33,15 +31,13 @@ from bot.table import wording
 from bot.table.actions import offered
 from bot.table.models import Participant, Status
 from bot.table.public_view import PublicRoundtable, PublicView
-from bot.table.quotations import Quotation, with_remarks
+from bot.table.quotations import Address, with_remarks
 from bot.table.roundtable import WORKING, Stage
 from bot.table.wording import right_of_reply, synthesis_title
 from bot.text.markdown import excerpt
 
 ANSWERED = "speech_balloon"  # A tick would read as approval, whatever the seat said.
 AWAITED = "hourglass_flowing_sand"
-
-Address = Callable[[Quotation], str | None]
 
 
 DECISION_CHARS = 300

@@ -3,25 +3,18 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import assert_never
+from typing import cast
 from urllib.parse import urlsplit
 
+from bot.core.features import feature_parts
 from bot.core.i18n import _
 from bot.core.value import fingerprint
-from bot.decisions import slack_views as decisions
-from bot.inquiry import slack_views as inquiry
-from bot.inquiry.models import InquiryEvent
-from bot.objections import slack_views as objections
-from bot.objections.models import ObjectionsListed
-from bot.positions.slack_views import invitation, positions
 from bot.record.madr import standing_adr
 from bot.record.markdown import record
 from bot.record.rules import waits_for_seats_until
-from bot.revisions.models import RevisionChecked
-from bot.revisions.slack_views import revision_post
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import context, link, plain_context, safe, section
-from bot.slack.views.channel_message import Address, shortened
+from bot.slack.views.channel_message import shortened
 from bot.slack.views.controls import controls, source_list
 from bot.slack.views.post import Attachment, Message, Post, host_says, long_text, typed_text
 from bot.sources.models import Source
@@ -32,6 +25,7 @@ from bot.table.events import Event
 from bot.table.model_call import Answer
 from bot.table.models import Round, TopicBrief, Turn
 from bot.table.public_view import PublicView
+from bot.table.quotations import Address
 from bot.table.wording import legend_for, not_found_line, turn_facts, unusual_terms
 
 RECORD = "record"
@@ -115,8 +109,6 @@ def _event_key(index: int, event: Event) -> str:
 
 def _post(view: PublicView, key: str, event: Event, address: Address, link_to: LinkTo) -> Post:
     table = view.table
-    if isinstance(event, events.DecisionEvent):
-        return decisions.post(view, key, event)
     match event:
         case events.AnswerShown():
             turn = table.turns[event.turn]
@@ -126,26 +118,18 @@ def _post(view: PublicView, key: str, event: Event, address: Address, link_to: L
             return Post(key, partial(_round, view, table.rounds[event.round - 1]))
         case events.SynthesisShown():
             return _synthesis_post(view, key, table.drafts[event.draft], address, link_to)
-        case ObjectionsListed():
-            return objections.list_post(view, key)
-        case RevisionChecked():
-            return revision_post(table, key, table.revision_in(event.round))
-        case InquiryEvent():
-            return Post(key, partial(inquiry.messages, view, event, address))
         case events.SourcesAdmitted():
             sources = [table.sources[number] for number in event.sources]
             return Post(key, partial(_sources, sources), revision=fingerprint(sources))
         case events.BriefSettled():
             assert table.brief
             return Post(key, partial(_brief, table.brief))
-        case events.PositionsOpened():
-            return Post(key, partial(positions, table), live=True)
-        case events.PeopleInvited():
-            return Post(key, partial(invitation, table, event))
         case events.Note() | events.RecordNote():
             return Post(key, lambda: host_says(plain_context(str(event.notice))))
-        case _:
-            assert_never(event)
+    for event_post in feature_parts("slack_views", "event_post"):
+        if (post := event_post(view, key, event, address)) is not None:
+            return cast(Post, post)
+    raise TypeError(f"No feature draws an event of the kind {event.kind}.")
 
 
 def _brief(brief: TopicBrief) -> list[Message]:
