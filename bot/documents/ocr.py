@@ -13,7 +13,8 @@ from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from bot.documents.layout import Run, page_text, place_for
+from bot.documents.layout import page_text
+from bot.documents.phrases import Run, place_for
 
 if TYPE_CHECKING:
     from PIL.Image import Image

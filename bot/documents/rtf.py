@@ -14,7 +14,7 @@ from bot.documents.file import File
 from bot.documents.model import Extract, Omissions
 from bot.documents.notation import Font, Position, Span
 from bot.documents.notices import ChangesAccepted
-from bot.documents.word import field_symbol, field_target
+from bot.documents.word import MAX_UNREADABLE_SIZE, field_symbol, field_target
 
 _TOKEN = re.compile(
     rb"\\(?P<word>[a-zA-Z]{1,32})(?P<number>-?\d{1,10})? ?|\\'(?P<byte>[0-9a-fA-F]{2})|\\(?P<symbol>.)"
@@ -24,8 +24,6 @@ _TOKEN = re.compile(
 _BINARY_AHEAD = re.compile(rb"[^\\}\x00-\x08\x0e-\x1f]*+[\x00-\x08\x0e-\x1f]")
 # A paragraph, a cell, or a group other than those that `_escape_utf8` writes.
 _MORE_CONTENT = re.compile(rb"\\(?:pard?|cell)(?![a-z])|\{\\(?!uc0 )")
-
-MAX_UNREADABLE_SIZE = 2  # In half points.
 
 _CHARACTERS = {
     "tab": "\t", "line": "\n", "~": "\xa0", "_": "-", "emdash": "—", "endash": "–", "bullet": "•", "emspace": " ",
@@ -137,7 +135,7 @@ class _Cell:
     from_left: bool = False
 
 
-class Layout:
+class Flow:
     """One flow of text: the body, or a footnote, a comment or a text box."""
 
     def __init__(self) -> None:
@@ -254,14 +252,14 @@ class _Writer:
         self._author = ""
 
     def blocks(self, group: Group) -> list[str]:
-        layout = Layout()
-        self._write(group, self._plain, layout)
-        return layout.blocks()
+        flow = Flow()
+        self._write(group, self._plain, flow)
+        return flow.blocks()
 
     def _text(self, group: Group) -> str:
         return " ".join(self.blocks(group))
 
-    def _write(self, group: Group, state: _State, layout: Layout) -> None:
+    def _write(self, group: Group, state: _State, flow: Flow) -> None:
         pending, to_skip = bytearray(), 0  # Bytes are gathered, since one character may take several.
         for item in [*group, Control("")]:
             if isinstance(item, bytes):
@@ -269,19 +267,19 @@ class _Writer:
                 to_skip = max(to_skip - len(item), 0)
                 continue
             if pending:
-                self._add(self._decode(bytes(pending), state), state, layout)
+                self._add(self._decode(bytes(pending), state), state, flow)
             pending, to_skip = bytearray(), 0
             if isinstance(item, Group):
-                self._group(item, state, layout)
+                self._group(item, state, flow)
             elif item.name == "u":
-                self._add(chr((item.number or 0) % 0x10000), state, layout)
+                self._add(chr((item.number or 0) % 0x10000), state, flow)
                 to_skip = state.fallback_length
             elif item.name in _CHARACTERS:
-                self._add(_CHARACTERS[item.name], state, layout)
+                self._add(_CHARACTERS[item.name], state, flow)
             else:
                 self.tracked = self.tracked or item.name in {"deleted", "revised"}
                 state = self._changed(state, item)
-                layout.control(*item)
+                flow.control(*item)
 
     def _changed(self, state: _State, control: Control) -> _State:
         is_on = control.number != 0
@@ -309,45 +307,45 @@ class _Writer:
         charset = "latin-1" if notation.is_symbol_font(state.name) else state.charset or self._charset
         return _CONTROL.sub("", data.decode(charset, "replace"))
 
-    def _add(self, text: str, state: _State, layout: Layout) -> None:
+    def _add(self, text: str, state: _State, flow: Flow) -> None:
         if state.hidden or state.illegible:
             self.omissions.hide(text)
         elif not state.deleted:
-            layout.spans.append(state.span(text, state.target))
+            flow.spans.append(state.span(text, state.target))
 
-    def _group(self, group: Group, state: _State, layout: Layout) -> None:
+    def _group(self, group: Group, state: _State, flow: Flow) -> None:
         name = group.name
         if name in _PARTS and (state.hidden or state.deleted):
             return
         match name:
             case "field":
-                self._field(group, state, layout)
+                self._field(group, state, flow)
             case "footnote" | "annotation":
-                layout.spans.append(Span(self._note("footnote" if name == "footnote" else "comment", group)))
+                flow.spans.append(Span(self._note("footnote" if name == "footnote" else "comment", group)))
             case "atnauthor":
                 self._author = self._text(group)
             case "shptxt" | "dptxbxtext":
-                layout.spans.append(Span(notation.text_box(self._text(group))))
+                flow.spans.append(Span(notation.text_box(self._text(group))))
             case "listtext" | "pntext":
                 mark = self._text(group)
                 is_bullet = len(mark) < 2 and not mark.isdigit()
-                layout.spans.append(Span(f"{notation.bullet(mark) if is_bullet else mark} "))
+                flow.spans.append(Span(f"{notation.bullet(mark) if is_bullet else mark} "))
             case "mmath":
-                layout.spans.append(Span(from_office_math(self._equation(group))))
+                flow.spans.append(Span(from_office_math(self._equation(group))))
             case "pict" | "NeXTGraphic":
                 self.omissions.parts["picture"] += 1
             case "object":
                 self.omissions.parts["embedded document"] += 1
             case "upr":  # The same text twice: first in the old character set, then in Unicode.
                 for unicode in group.find("ud"):
-                    self._write(unicode, state, layout)
+                    self._write(unicode, state, flow)
             case _ if name[:6] in {"header", "footer"} and name[6:] in {"", "l", "r", "f"}:
                 if text := self._text(group):
                     self.notes.append(notation.note(f"page {name[:6]}", text))
             case "shpinst" | "shp" if any(each.raw_text() == b"pib" for each in group.find("sn")):
                 self.omissions.parts["picture"] += 1
             case _ if name not in _NOT_TEXT and (not group.is_optional or name in _OPTIONAL_WITH_TEXT):
-                self._write(group, state, layout)
+                self._write(group, state, flow)
 
     def _note(self, kind: str, group: Group) -> str:
         self._counts[kind] += 1
@@ -356,7 +354,7 @@ class _Writer:
         self.notes.append(notation.note(label, self._text(group), author))
         return f"[{label}]"
 
-    def _field(self, group: Group, state: _State, layout: Layout) -> None:
+    def _field(self, group: Group, state: _State, flow: Flow) -> None:
         instruction = self._decode(b"".join(each.raw_text() for each in group.find("fldinst")), self._plain)
         form: dict[str, int | None] = {}
         for settings in group.find("formfield"):
@@ -367,13 +365,13 @@ class _Writer:
         choices = dict(enumerate(group.find("ffl")))
         unstyled = replace(state, name="")
         if "FORMCHECKBOX" in instruction:
-            self._add(notation.tick(result == 1), unstyled, layout)
+            self._add(notation.tick(result == 1), unstyled, flow)
         elif result in choices:
-            self._add(self._text(choices[result]), unstyled, layout)
+            self._add(self._text(choices[result]), unstyled, flow)
         elif symbol := field_symbol(instruction):
-            self._add(notation.symbols(*symbol), unstyled, layout)
+            self._add(notation.symbols(*symbol), unstyled, flow)
         else:
-            self._write(group, replace(state, target=field_target(instruction) or state.target), layout)
+            self._write(group, replace(state, target=field_target(instruction) or state.target), flow)
 
     def _equation(self, group: Group) -> Element:
         r"""RTF spells Word's equations with an "m" before each tag, as in `{\mf{\mnum 1}{\mden 2}}`."""

@@ -212,12 +212,13 @@ class Writer:
         for element in outermost(parent, "p", "tbl", "altChunk"):
             if element.tag == "altChunk":
                 self.omissions.parts["embedded document"] += 1
-            elif element.tag == "tbl":
-                yield from filter(None, [self._table(element)])
-            elif text := self._paragraph(element, self._styles.of_paragraph(element, table_style), on_white):
+                continue
+            is_table = element.tag == "tbl"
+            if text := self._table(element) if is_table else self._paragraph(element, on_white, table_style):
                 yield text
 
-    def _paragraph(self, paragraph: Element, settings: Settings, on_white: bool) -> str:
+    def _paragraph(self, paragraph: Element, on_white: bool, table_style: str) -> str:
+        settings = self._styles.of_paragraph(paragraph, table_style)
         if text := notation.spans(self._spans(paragraph, settings, on_white)).strip():
             return " ".join(filter(None, [*self._numbering.marks(paragraph), text]))
         # Word numbers an empty paragraph too, as in a table's first column, unless its end mark does not show.

@@ -20,7 +20,7 @@ import pypdfium2.raw as raw
 from PIL.Image import Image
 
 from bot.documents import notation
-from bot.documents.layout import COLUMN_GAP, RIGHT_TO_LEFT, Box, Run
+from bot.documents.phrases import COLUMN_GAP, RIGHT_TO_LEFT, Box, Run
 
 LOST = "\ufffd"  # Stands for a character that could not be decoded.
 

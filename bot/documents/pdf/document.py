@@ -13,10 +13,10 @@ from PIL.Image import Image
 from bot.core.notice import Notice
 from bot.documents import notices, ocr
 from bot.documents.file import File
-from bot.documents.layout import Box
 from bot.documents.model import Embedded, Extract, Unreadable
 from bot.documents.pdf.characters import LOST, Characters
 from bot.documents.pdf.page import SCAN_SCALE, STAMP_CHARS, Page, Recogniser, read_page
+from bot.documents.phrases import Box
 
 MAX_SCANNED_PAGES = 30
 _LOGO_HEIGHT = 80  # In points.

@@ -10,8 +10,8 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from bot.documents import notation
-from bot.documents.layout import COLUMN_GAP, Box, Run
 from bot.documents.pdf.characters import Characters, Frame, address_of
+from bot.documents.phrases import COLUMN_GAP, Box, Run
 
 MAX_PATHS = 8000  # A map or a plot can have millions. The first ones are enough to know it for a drawing.
 MAX_DEPTH = 11

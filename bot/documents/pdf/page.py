@@ -9,9 +9,10 @@ import pypdfium2 as pdfium
 from PIL import Image, ImageOps, ImageStat
 
 from bot.documents import notation, ocr
-from bot.documents.layout import Box, Run, page_text, place_for
+from bot.documents.layout import page_text
 from bot.documents.pdf.characters import LOST, Characters, Frame
 from bot.documents.pdf.graphics import Annotations, Graphics, Shape, Visibility
+from bot.documents.phrases import Box, Run, place_for
 
 # A scanner app stamps its name or a page number on each picture. That does not make it a page of text.
 STAMP_CHARS = 40
