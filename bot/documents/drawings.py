@@ -188,16 +188,11 @@ class Picture:
 
         image, _frames = open_picture(self.package.read(self.name))
         left, top, right, bottom = self.crop
-        width, height = image.size
-        area = (
-            round(left * width),
-            round(top * height),
-            round((1 - right) * width),
-            round((1 - bottom) * height),
-        )
-        if area[0] >= area[2] or area[1] >= area[3]:
+        start = round(left * image.width), round(top * image.height)
+        end = round((1 - right) * image.width), round((1 - bottom) * image.height)
+        if start[0] >= end[0] or start[1] >= end[1]:
             raise Unreadable(DamagedPicture())
-        return image.crop(area)
+        return image.crop((*start, *end))
 
 
 def pictures(elements: Iterable[Element], part: XmlPart) -> Iterator[Picture]:

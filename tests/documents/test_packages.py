@@ -91,6 +91,19 @@ def test_a_hidden_text_box_on_a_sheet_is_noted():
     assert "Rate" not in found.text and notes(found) == ["hidden text left out"]
 
 
+@pytest.mark.parametrize("hidden", [0, 1])
+def test_a_text_box_on_a_sheet_is_hidden_with_its_group(hidden):
+    data = xlsx(Tab([["Acme"]]), finish=lambda book, sheet: sheet.insert_textbox("E1", "Rate"))
+    group = b"<grpSp><nvGrpSpPr><cNvPr hidden='%d'/></nvGrpSpPr><xdr:sp " % hidden
+    data = edited(data, "xl/drawings/drawing1.xml", b"<xdr:sp ", group)
+
+    found = read(edited(data, "xl/drawings/drawing1.xml", b"</xdr:sp>", b"</xdr:sp></grpSp>"))
+
+    assert ("Rate" in found.text, notes(found)) == (
+        (False, ["hidden text left out"]) if hidden else (True, [])
+    )
+
+
 def test_an_equation_in_a_text_box_on_a_sheet_keeps_its_meaning():
     half = b"<oMath><f><num><r><t>1</t></r></num><den><r><t>2</t></r></den></f></oMath>"
 

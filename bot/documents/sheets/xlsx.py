@@ -241,11 +241,17 @@ def _is_hidden(line: StreamedElement, size: str) -> bool:
     return is_on(line.get("hidden")) or float(line.get(size) or 1) < 0.5
 
 
+def _shapes(parent: Element) -> Iterator[Element]:
+    """A group stands for its members only if it is hidden."""
+    for shape in outermost(parent, "sp", "pic", "graphicFrame", "grpSp"):
+        yield from _shapes(shape) if shape.tag == "grpSp" and not drawings.is_hidden(shape) else [shape]
+
+
 def _read_drawings(part: XmlPart, sheet: Sheet) -> None:
     book = sheet.book
     for drawing in part.related("drawing"):
-        for shape in outermost(drawing.root, "sp", "pic", "graphicFrame"):
-            if is_on(attribute(shape, "*/cNvPr", "hidden")):
+        for shape in _shapes(drawing.root):
+            if drawings.is_hidden(shape):
                 if shape.find(".//compatExt") is None:  # Otherwise it only stands in for a form control.
                     book.omissions.hide(all_text(shape))
             elif shape.tag == "sp":
