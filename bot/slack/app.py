@@ -53,7 +53,7 @@ async def explained(handler: Handler, act: Interaction) -> None:
     with in_language(await act.locale()):
         if problem := await _problem_in(handler(act), act):
             with suppress(SlackError):
-                await act.tell(str(problem), give_back="" if act.took_effect else act.typed)
+                await act.tell(str(problem), give_back="" if act.took_effect else await act.typed())
 
 
 def listener(space: Workspace, handler: Handler) -> Listener:
@@ -176,7 +176,7 @@ class Receiver:
     async def receive(self, ack: AsyncAck, body: Json) -> None:
         act = Interaction(self._space, body)
         # An empty command has nothing to lose, and its form has to open at once.
-        if act.is_command and not act.typed.strip():
+        if act.is_command and not body.get("text", "").strip():
             await listener(self._space, starting.slash_command)(ack, body)
             return
         with ACK_SECONDS.time():
@@ -267,7 +267,7 @@ async def _give_back(act: Interaction) -> None:
     else:
         return  # A search or a menu in the Home tab is not worth a message.
     with suppress(SlackError):
-        for blocks in given_back(note, act.typed):
+        for blocks in given_back(note, await act.typed()):
             await act.space.api.call_with_retry("chat.postMessage", channel=act.user_id, blocks=blocks)
 
 
@@ -289,7 +289,7 @@ async def _say_if_slow(act: Interaction, work: asyncio.Task[None]) -> None:
             note = _(
                 "This is taking longer than usual. If nothing comes of it in a minute or two, ask again."
             )
-            await act.tell(note, give_back=act.typed)
+            await act.tell(note, give_back=await act.typed())
 
 
 def build_app(space: Workspace, receiver: Receiver, signing_secret: str | None) -> AsyncApp:

@@ -1,9 +1,12 @@
 """No command starts a public, paid roundtable on something that its author did not mean."""
 
 import unicodedata
+from unittest.mock import AsyncMock
 
 import pytest
+from redis.exceptions import RedisError
 
+from bot.store.channel_settings import ChannelSettingsStore
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Roundtable
 from tests.support.team import QUESTION
@@ -99,3 +102,19 @@ async def test_a_label_and_a_question_may_be_in_any_script(team):
 
     stored_earlier = Roundtable.model_validate(table.model_dump(exclude={"stored_slug"}))
     assert stored_earlier.record_name.endswith("-roundtable.md")
+
+
+@pytest.mark.parametrize("start", ["@Roundtable ", ""], ids=["mention", "command"])
+async def test_a_refused_question_is_given_back_with_names_and_not_ids(team, start):
+    await team.start()
+    team.slack.add_user_group("devs")
+    typed = f"{start}--seats Nobody Should @devs move #eng?"
+    await (team.ann.say if start else team.ann.command)(team.channel, typed)
+    assert (await team.told("Here is what you wrote")).shown.endswith(f"\n{typed}")
+
+
+async def test_a_question_is_given_back_even_if_its_names_need_the_failed_storage(team, monkeypatch):
+    await team.start(channels={"eng": {"allowed_seats": ["Claude", "GPT"]}})
+    monkeypatch.setattr(ChannelSettingsStore, "aliases", AsyncMock(side_effect=RedisError))
+    await team.ann.command(team.channel, "Should we close #eng?")
+    assert "Should we close #" in (await team.told("can't reach its storage")).shown

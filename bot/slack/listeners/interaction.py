@@ -82,11 +82,6 @@ class Interaction:
         return str(self.body.get("channel_id") or self.event.get("channel") or self.body["channel"]["id"])
 
     @property
-    def typed(self) -> str:
-        """The text of a slash command or of a mention."""
-        return decode(self.body.get("text") or self.event.get("text", ""))
-
-    @property
     def request_id(self) -> str:
         """Tells this request from all others. It differs from `table_id` only for a click inside a view."""
         return _short_hash(self.body.get("event_id") or self.body["trigger_id"])
@@ -108,6 +103,13 @@ class Interaction:
         )
         may_spend = not person.external or self.space.engine.config.limits.allow_external_users
         return person.model_copy(update={"may_spend": may_spend})
+
+    async def typed(self) -> str:
+        """The text of a slash command or of a mention, with the names that Slack turned into ids."""
+        text = self.body.get("text") or self.event.get("text", "")
+        with suppress(RedisError):  # The words must come back even when the storage is what failed.
+            return await self.space.directory.decoded(text)
+        return decode(text)
 
     async def locale(self) -> str | None:
         """The catalogue for what this person alone is shown."""
