@@ -122,6 +122,7 @@ class Calls:
             id=call_id, label=self.label, usd=result.cost_usd, is_estimate=result.cost_is_estimate
         )
         self.charges.append(charge)
+        engine.charges_by_job[self.job].append(charge)
         SPENT.inc(charge.usd or 0)
         await despite_outage(partial(engine.limiter.count, table, charge))
         return result

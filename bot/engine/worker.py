@@ -22,6 +22,7 @@ from bot.engine.turn_job import take_turn
 from bot.table.job import Job
 from bot.table.jobs import JOB_KINDS
 from bot.table.notices import InternalError
+from bot.table.roundtable import Roundtable
 from bot.telemetry import JOBS_RUNNING, log, report
 
 HANDLERS: Handlers = dict(ChainMap({"turn": take_turn}, *feature_parts("jobs", "HANDLERS")))
@@ -43,7 +44,7 @@ async def run_job(engine: Engine, job: Job) -> None:
         if job not in engine.pending_jobs(table):
             return
         try:
-            await HANDLERS[job.kind](engine, table, job)
+            await _handle(engine, table, job)
         except Gone as gone:
             if gone.lost:
                 with in_language(table.locale):
@@ -54,6 +55,19 @@ async def run_job(engine: Engine, job: Job) -> None:
             report(job.kind, error, roundtable=job.table_id)
             give_up = JOB_KINDS[job.kind].give_up
             await engine.change_with_retry(job.table_id, lambda latest: give_up(latest, job, InternalError()))
+
+
+async def _handle(engine: Engine, table: Roundtable, job: Job) -> None:
+    """The calls that a job has paid for are part of the roundtable's cost, even if the job then fails."""
+    charges = engine.charges_by_job[job] = []
+    try:
+        await HANDLERS[job.kind](engine, table, job)
+    except Exception:
+        if charges:
+            await engine.change_with_retry(table.id, lambda latest: latest.charge(charges))
+        raise
+    finally:
+        del engine.charges_by_job[job]
 
 
 @asynccontextmanager

@@ -2,6 +2,9 @@
 
 import json
 from datetime import UTC, date, datetime
+from unittest.mock import Mock
+
+import pytest
 
 from bot.table.model_call import Charge, Cost
 from tests.stories.test_home import home
@@ -40,6 +43,32 @@ async def test_each_call_is_counted_for_its_channel_and_its_seat_or_the_host(tea
         "GPT": Cost(unpriced_calls=2),  # Its answer, and its right of reply.
         "Host": Cost(unpriced_calls=len(team.host_requests)),
     }
+
+
+@pytest.mark.parametrize(
+    ("kind", "after_the_call"),
+    [
+        ("turn", "bot.engine.turn_job.with_quotations_checked"),
+        ("synthesis", "bot.synthesis.jobs.check"),
+        ("confirmation", "bot.synthesis.jobs.confirmation_from"),
+    ],
+)
+async def test_a_call_is_in_the_roundtables_cost_though_its_job_then_hits_a_bug(
+    team, monkeypatch, kind, after_the_call
+):
+    reported = []
+    monkeypatch.setattr(after_the_call, Mock(side_effect=KeyError))
+    monkeypatch.setattr("bot.engine.worker.report", lambda where, error, **ids: reported.append(where))
+    prices = {"input": 100, "output": 100}
+    await team.start(seats=[team.seat("Claude", prices=prices), team.seat("GPT", prices=prices)])
+
+    thread = await team.ask(f"--auto {QUESTION}")
+    await team.until(lambda: reported)
+    await team.idle()
+
+    table, spent = await team.stored(thread), (await report(team)).month
+    assert set(reported) == {kind} and len(table.charges) == len(team.providers.requests)
+    assert table.cost.usd == pytest.approx(spent.usd, abs=1e-5) and spent.usd > 0
 
 
 async def test_an_admin_sees_where_the_money_went_but_no_channel_that_is_closed_to_them(team):
