@@ -224,11 +224,20 @@ def test_a_row_of_units_belongs_to_the_header():
     assert "Header: | run | db | time (ms) |\nSize: 1,000 rows" in text
 
 
-def test_a_dash_may_stand_in_a_row_of_units():
+@pytest.mark.parametrize("dash", ["-", "--", "–", "—"])
+def test_a_dash_may_stand_in_a_row_of_units(dash):
     rows = [("Mongo", number % 7, number % 50) for number in range(ROWS)]
-    text, _ = shorten(csv([("db", "retries", "time"), ("", "-", "ms"), *rows]))
+    text, _ = shorten(csv([("db", "retries", "time"), ("", dash, "ms"), *rows]))
 
-    assert "Header: | db | retries (-) | time (ms) |\nSize: 1,000 rows" in text
+    assert f"Header: | db | retries ({dash}) | time (ms) |\nSize: 1,000 rows" in text
+
+
+@pytest.mark.parametrize("no_retries", ["-", ""])
+def test_a_first_row_of_data_is_not_taken_for_units(no_retries):
+    rows = [(number % 7, number % 50) if number % 10 else (no_retries, "timeout") for number in range(ROWS)]
+    text, _ = shorten(csv([("retries", "time"), *rows]))
+
+    assert "Header: | retries | time |\nSize: 1,000 rows" in text
 
 
 def test_line_breaks_and_stray_quotes_do_not_change_the_count():

@@ -16,7 +16,8 @@ from bot.documents.notices import Doubt
 
 Mark = Literal[".", ","]
 
-MISSING = {"", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "nil", "\\n"}
+DASHES = {"-", "--", "–", "—"}
+MISSING = {"", *DASHES, "?", "na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "nil", "\\n"}
 MIN_NUMERIC_SHARE = 0.8
 
 _SPACES = " \u00a0\u202f\u2009'’"

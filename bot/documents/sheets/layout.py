@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 from statistics import median_low
 
-from bot.documents.sheets.cells import Cell, Row, is_number, is_word, text_of
+from bot.documents.sheets.cells import DASHES, Cell, Row, is_number, is_word, text_of
 
 MAX_ROWS_ABOVE = 30
 MAX_ROWS_BELOW = 10
@@ -119,17 +119,13 @@ class _Profile:
 
     def holds_units(self, row: Row) -> bool:
         """Whether a row below the header is like ", ms, €": words over numbers, and nothing that names a row."""
-        # A dash stands for a measure that has no unit.
-        units = {place: cell for place, cell in enumerate(row.cells) if cell not in ("", "-", "–")}
-        return bool(units) and all(map(_is_label, units.values())) and units.keys() <= self.numeric
+        # A dash stands for a measure that has no unit. A word that comes again below, such as "timeout", is data.
+        units = {place: cell for place, cell in enumerate(row.cells) if cell != "" and cell not in DASHES}
+        is_over_numbers = bool(units) and units.keys() <= self.numeric
+        return is_over_numbers and all(map(_is_label, units.values())) and not self._has_recurring_word(row)
 
     def could_be_header(self, row: Row) -> bool:
-        if filled(row) * 2 < self.usual_filled:
-            return False
-        if any(
-            is_word(cell) and _shape(cell) in seen
-            for cell, seen in zip(row.cells, self._recurring, strict=False)
-        ):
+        if filled(row) * 2 < self.usual_filled or self._has_recurring_word(row):
             return False
         if not self.numeric:
             return not self.is_note(row)
@@ -139,6 +135,10 @@ class _Profile:
         # Years or dates can head columns of numbers, as in "Region, 2026, 2027".
         cells = set(over_numbers.values())
         return len(cells) > 1 and all(map(_is_period, cells)) and self._dated.isdisjoint(over_numbers)
+
+    def _has_recurring_word(self, row: Row) -> bool:
+        pairs = zip(row.cells, self._recurring, strict=False)
+        return any(is_word(cell) and _shape(cell) in seen for cell, seen in pairs)
 
 
 def _find_header(rows: list[Row], profile: _Profile) -> int | None:
