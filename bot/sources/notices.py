@@ -5,7 +5,7 @@ from typing import Literal
 from bot.core.formatting import labelled, labels
 from bot.core.i18n import N_, Plural, _, ngettext
 from bot.core.notice import AnyNotice, Notice, TextOrNotice
-from bot.documents.notices import SourceNote
+from bot.documents.notices import NoteToConfirm, SourceNote
 from bot.table.notices import ByPerson
 
 # Names for sources that have none of their own, or whose own must not be shown.
@@ -301,10 +301,8 @@ _CUT_LISTS = {
 }
 
 
-class ListCut(SourceNote, kind="connector.list_cut"):
+class ListCut(NoteToConfirm, kind="connector.list_cut"):
     """The service has a longer list than the bot could read."""
-
-    needs_confirmation = True
 
     of: Literal["comments", "rows", "commits", "files"]
     count: int
@@ -411,18 +409,14 @@ class ScopeMissing(Notice, kind="slack_source.scope_missing"):
     template = N_("The Slack app lacks the scope {scope}, which an admin can add.")
 
 
-class TooManyMessages(SourceNote, kind="slack_source.too_many_messages"):
-    needs_confirmation = True
-
+class TooManyMessages(NoteToConfirm, kind="slack_source.too_many_messages"):
     first: int
     newest: int
     template = N_("only its first {first:,} and newest {newest:,} messages were read")
 
 
-class MiddleLeftOut(SourceNote, kind="slack_source.middle_left_out"):
+class MiddleLeftOut(NoteToConfirm, kind="slack_source.middle_left_out"):
     """A thread that was cut, which keeps its start and its newest messages."""
-
-    needs_confirmation = True
 
     count: int
     template = Plural(
@@ -431,9 +425,7 @@ class MiddleLeftOut(SourceNote, kind="slack_source.middle_left_out"):
     )
 
 
-class LongMessagesCut(SourceNote, kind="slack_source.messages_cut"):
-    needs_confirmation = True
-
+class LongMessagesCut(NoteToConfirm, kind="slack_source.messages_cut"):
     count: int
     template = Plural("{count} long message cut short", "{count} long messages cut short")
 

@@ -19,7 +19,7 @@ from bot.text.credentials import find_credential, redact
 
 WINDOW_BYTES = 4000  # How much of a window one picture takes, as text: about 1,600 tokens.
 FIRST_SOURCES_SHARE = 0.85  # The rest is kept for sources that are added later.
-FILES_SHARE = 0.25
+FILES_SHARE = 0.25  # Of the room, the most that a thread's files take from the other sources.
 MAX_TITLE_CHARS = 120
 
 
@@ -54,7 +54,10 @@ def _store_within(table: Roundtable, found: dict[int, Evidence], free_bytes: int
         if source.replaces is not None and (old := table.sources[source.replaces]).is_cut:
             # With other room, the same text would be cut elsewhere, and would seem to have changed.
             source.room_bytes = min(source.room_bytes, old.room_bytes or old.kept_bytes)
-        _store(table, source, _unless_pictures_are_refused(table, source, found[source.id]))
+        evidence = found[source.id]
+        if obstacle := _obstacle_to_pictures(table, source, evidence):
+            evidence = Evidence(name=evidence.name, notes=(obstacle,), restricted=evidence.restricted)
+        _store(table, source, evidence)
         free_bytes -= source.kept_bytes
     if table.sends_pictures:
         _add_picture_sources(table, [source for source in waiting if source.holds_pictures])
@@ -125,18 +128,15 @@ def picture_keys_for(table: RoundtableState, round_number: int) -> list[str]:
     return [key for source in table.sources_for(round_number) for key in source.picture_keys]
 
 
-def _unless_pictures_are_refused(table: Roundtable, source: Source, evidence: Evidence) -> Evidence:
-    """The evidence, or only the reason why this source cannot bring its pictures."""
-    obstacles: list[Notice] = []
+def _obstacle_to_pictures(table: Roundtable, source: Source, evidence: Evidence) -> Notice | None:
+    """Why a source that has just been read cannot bring its pictures, if it cannot."""
     count = len(evidence.pictures) + sum(each.pictures for each in table.staying_sources)
     if evidence.pictures and count > MAX_PICTURES:
-        obstacles = [TooManyPictures(limit=MAX_PICTURES)]
+        return TooManyPictures(limit=MAX_PICTURES)
     # Nobody chose a picture that merely stood in a thread, so it is not worth a question to the asker.
-    elif Gate.SOURCES in source.cleared and source.pictures_of is None:
-        obstacles = [note for note in evidence.notes if isinstance(note, NotCheckedForSecrets)]
-    if obstacles:
-        return Evidence(name=evidence.name, notes=(obstacles[0],), restricted=evidence.restricted)
-    return evidence
+    if Gate.SOURCES in source.cleared and source.pictures_of is None:
+        return next((note for note in evidence.notes if isinstance(note, NotCheckedForSecrets)), None)
+    return None
 
 
 def _can_request_pictures(table: RoundtableState) -> bool:
@@ -212,8 +212,8 @@ def take_out(table: Roundtable, by: Person, ids: list[int]) -> None:
     removable = {source.id: source for source in removable_by(table, by.id)}
     if not ids or not set(ids) <= removable.keys():
         raise Refusal(_("Choose a source that you added."))
-    for source in (removable[source_id] for source_id in set(ids)):
-        take_out_one(table, source, TakenOut(name=by.name))
+    for source_id in set(ids):
+        take_out_one(table, removable[source_id], TakenOut(name=by.name))
     table.add_note(SourcesTakenOut(name=by.name, count=len(set(ids))), by)
 
 

@@ -108,9 +108,9 @@ def read_numbers(columns: Iterable[Column], usual_mark: Mark | None) -> list[Col
     marks = {each.mark for each in read if each.mark and not each.doubt}
     for index, each in enumerate(read):
         if each.doubt == "decimal mark" and len(marks) == 1:
-            read[index] = _read(each.name, each.cells, *marks)
+            read[index] = _read(each.name, each.cells, assumed=next(iter(marks)))
         elif each.doubt == "decimal mark" and not marks and usual_mark and usual_mark in each.examples[0]:
-            read[index] = _read(each.name, each.cells, usual_mark)
+            read[index] = _read(each.name, each.cells, assumed=usual_mark)
     return read
 
 
@@ -182,15 +182,14 @@ def _decimal_mark(
     proofs: dict[Mark, str] = {}
     unsettled = ""
     for text, (number, _) in parsed.items():
-        has_point, has_comma = "." in number, "," in number
-        if not has_point and not has_comma:
+        if "." not in number and "," not in number:
             continue
+        last: Mark = "." if number.rfind(".") > number.rfind(",") else ","
+        other: Mark = "," if last == "." else "."
         if _EITHER_WAY.fullmatch(number):
             unsettled = unsettled or text
-        elif has_point and has_comma:
-            proofs["." if number.rfind(".") > number.rfind(",") else ","] = text
         else:  # A mark that comes twice separates thousands.
-            proofs["." if has_point == (number.count("." if has_point else ",") == 1) else ","] = text
+            proofs[last if other in number or number.count(last) == 1 else other] = text
     if len(proofs) > 1:
         return None, "mixed marks", list(proofs.values())
     if proofs:

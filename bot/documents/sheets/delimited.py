@@ -11,7 +11,7 @@ from bot.core.garbage import garbage_collection_paused
 from bot.documents.file import File
 from bot.documents.model import MAX_BYTES, Extract
 from bot.documents.sheets.cells import Cell, Row, is_number
-from bot.documents.sheets.digest import Part, TableShortener, digest
+from bot.documents.sheets.digest import Block, TableShortener, digest
 from bot.documents.sheets.layout import find_layout, split_tables
 
 MAX_LINES = 1_100_000  # A little more than a spreadsheet holds. A longer file is cut like any other text.
@@ -53,11 +53,11 @@ def _table_shortener(text: str, is_named_as_table: bool) -> TableShortener | Non
         line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
         bounds[1:1] = [line_starts[each[0].number - 1] for each in tables[1:]]
     # A program that writes decimal commas does not also separate its fields with commas.
-    parts = [
-        Part(start=start, end=end, digest=digest(each, usual_mark="." if delimiter == "," else None))
+    blocks = [
+        Block(start=start, end=end, digest=digest(each, usual_mark="." if delimiter == "," else None))
         for each, (start, end) in zip(tables, pairwise(bounds), strict=True)
     ]
-    return TableShortener(parts=parts)
+    return TableShortener(blocks=blocks)
 
 
 def _find_delimiter(sample: str) -> str:

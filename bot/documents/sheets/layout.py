@@ -93,12 +93,17 @@ def filled(row: Row) -> int:
     return len(row.cells) - row.cells.count("")
 
 
+def _sample(rows: list[Row], count: int) -> list[Row]:
+    """About so many rows. The step is odd, so that two kinds of row that alternate are both seen."""
+    return rows[:: len(rows) // count | 1]
+
+
 class _Profile:
     """What an ordinary row looks like, judged by rows that are too far down to be titles."""
 
     def __init__(self, rows: list[Row]) -> None:
         lower = rows[min(MAX_ROWS_ABOVE, len(rows) // 2) :]
-        sample = lower[:: max(1, len(lower) // PROFILE_ROWS) | 1]
+        sample = _sample(lower, PROFILE_ROWS)
         columns = list(zip_longest(*(row.cells for row in sample), fillvalue=""))
         self.usual_filled = median_low(map(filled, sample))
         self.numeric = {
@@ -216,7 +221,7 @@ def find_totals(body: list[Row], columns: list[Values]) -> set[int]:
     times = Counter(labels.values())
     sums = _rows_that_add_up(labels, columns)
     summing = Counter(labels[place] for place in sums)
-    sample = body[:: max(1, len(body) // 100) | 1]
+    sample = _sample(body, 100)
     usual_filled, usual_words = median_low(map(filled, sample)), median_low(map(_words, sample))
 
     totals = set()

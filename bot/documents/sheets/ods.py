@@ -63,10 +63,11 @@ def read(file: File) -> Extract:
         if table is None or table.get(f"{_TABLE}name") is None:  # The cache of a link to another file.
             continue
         if styles.properties("table", table.get(_STYLE, "")).get("display") == "false":
-            book.omissions.parts["hidden sheet"] += tag == "table"
+            if tag == "table":
+                book.omissions.parts["hidden sheet"] += 1
             continue
         loader = loader or _TableLoader(book.add_sheet(table.get(f"{_TABLE}name", "")), styles, charts)
-        if tag == "table":
+        if tag == "table":  # It is streamed after all that is inside it.
             loader = None
         else:
             loader.read(tag, element)

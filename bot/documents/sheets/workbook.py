@@ -12,7 +12,7 @@ from bot.documents import notation, notices
 from bot.documents.model import MAX_BYTES, TOO_LARGE, Extract, Omissions, Unreadable
 from bot.documents.notation import Font, link
 from bot.documents.sheets.cells import Cell, Quantity, Row, line, text_of
-from bot.documents.sheets.digest import GAP, Digest, Part, TableShortener, digest
+from bot.documents.sheets.digest import GAP, Block, Digest, TableShortener, digest
 from bot.documents.sheets.layout import split_tables
 from bot.documents.sheets.number_formats import GENERAL, NumberFormat
 
@@ -211,24 +211,22 @@ class Workbook:
         return self.sheets[-1]
 
     def extract(self) -> Extract:
-        blocks, parts, start = [], [], 0
+        texts, blocks, start = [], [], 0
         for sheet in self.sheets:
             for text, found in self._blocks(sheet):
-                blocks.append(text)
-                parts.append(Part(start=start, end=start + len(text), sheet=sheet.name, digest=found))
+                texts.append(text)
+                blocks.append(Block(start=start, end=start + len(text), sheet=sheet.name, digest=found))
                 start += len(text) + len(GAP)
-        whole = self.omissions.extract(GAP.join(blocks), *self._notes(), to_confirm=_TO_CONFIRM)
-        return replace(whole, shortener=TableShortener(parts=parts))
+        whole = self.omissions.extract(GAP.join(texts), *self._notes(), to_confirm=_TO_CONFIRM)
+        return replace(whole, shortener=TableShortener(blocks=blocks))
 
     def _blocks(self, sheet: Sheet) -> Iterator[tuple[str, Digest | None]]:
         titles, rows = sheet.visible_rows()
         heading = "\n".join([f"## Sheet: {sheet.name}", "", *titles, ""])
         commented = {row for (row, _column), _author, _text in sheet.comments}
         for each in split_tables(rows) if rows else []:
-            yield (
-                heading + "\n".join(map(self._line, each)),
-                digest(each, heading=heading, commented=commented),
-            )
+            text = heading + "\n".join(map(self._line, each))
+            yield text, digest(each, heading=heading, commented=commented)
             heading = ""
         if sheet.text_boxes:
             boxes = (f"[Text box: {' '.join(text.split())}]" for text in sheet.text_boxes)

@@ -151,7 +151,8 @@ def _visible_worksheets(stream: bytes, book: Workbook) -> Iterator[tuple[int, in
             book.omissions.parts["chart"] += 1
         elif sheet_kind == _WORKSHEET:
             yield index, start
-        index += sheet_kind == _WORKSHEET
+        if sheet_kind == _WORKSHEET:
+            index += 1
 
 
 def _scan_sheet(stream: bytes, start: int, sheet: Sheet) -> dict[CellPosition, bool]:
@@ -168,8 +169,8 @@ def _scan_sheet(stream: bytes, start: int, sheet: Sheet) -> dict[CellPosition, b
             object_kind = int.from_bytes(record[4:6], "little")
             if object_kind in _OBJECT_KINDS:
                 book.omissions.parts[_OBJECT_KINDS[object_kind]] += 1
-        elif kind == _OBJECT_TEXT:
-            book.controls += object_kind != _COMMENT and any(record[10:12])
+        elif kind == _OBJECT_TEXT and object_kind != _COMMENT and any(record[10:12]):  # The text's length.
+            book.controls += 1
         elif kind == _RULE:
             sheet.has_other_colours = True
             book.has_meaningful_rules |= _changes_meaning(record)

@@ -194,7 +194,7 @@ class _CellLoader:
         kind, style = cell.get("t", "n"), self._styles.get(cell.get("s", "0"), _PLAIN)
         saved, formula, inline = "", None, None
         for child in cell:
-            match str(child.tag)[-2:].lstrip("}"):
+            match str(child.tag)[-2:].lstrip("}"):  # Quicker than `local_name`, and this runs for every cell.
                 case "v":
                     saved = child.text or ""
                 case "f":
@@ -257,7 +257,8 @@ def _read_drawings(part: XmlPart, sheet: Sheet) -> None:
             elif shape.tag == "sp":
                 paragraphs = shape.iterfind("txBody/p")
                 text = " ".join(drawings.paragraph_text(each, drawing, book.omissions) for each in paragraphs)
-                sheet.text_boxes += filter(str.strip, [text])
+                if text.strip():
+                    sheet.text_boxes.append(text)
             elif shape.tag == "pic":
                 book.omissions.parts["picture"] += 1
             elif "chart" in (content := attribute(shape, "graphic/graphicData", "uri")):

@@ -34,6 +34,7 @@ from bot.table.public_view import PublicRoundtable
 START_SHARE = 1 / 3  # Of the room. The rest is for the newest messages, where a discussion ends up.
 MIN_MESSAGE_SHARE = 1 / 5  # One message is cut no shorter than this, so that a pasted log crowds out little.
 
+_OLDEST, _NEWEST = 0, -1  # The two ends of a list of messages.
 _BETWEEN = "\n\n"
 _GAP = "[Messages left out here: {count}]"
 _CUT = "\n[The rest of this message is left out.]"
@@ -90,12 +91,14 @@ def _longest_allowed(sizes: list[int], free_bytes: int) -> int:
 
 def _start_and_newest(sizes: dict[int, int], free_bytes: int) -> list[int]:
     """The places of the messages that fit. Room that the newest cannot use goes back to the start."""
-    waiting, used = deque(sizes), 0
-    kept: list[int] = []
-    for from_start, limit in ((True, free_bytes * START_SHARE), (False, free_bytes), (True, free_bytes)):
-        while waiting and (not kept or used + sizes[waiting[0 if from_start else -1]] <= limit):
-            kept.append(waiting.popleft() if from_start else waiting.pop())
-            used += sizes[kept[-1]]
+    waiting = deque(sizes)
+    kept = [waiting.popleft()]
+    used = sizes[kept[0]]
+    for end, limit in ((_OLDEST, free_bytes * START_SHARE), (_NEWEST, free_bytes), (_OLDEST, free_bytes)):
+        while waiting and used + sizes[waiting[end]] <= limit:
+            kept.append(waiting[end])
+            used += sizes[waiting[end]]
+            del waiting[end]
     return kept
 
 

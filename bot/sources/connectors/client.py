@@ -80,7 +80,7 @@ class ApiClient:
             for _ in range(max_pages):
                 response = await (self.request(path, body=params) if by_post else self.request(path, params))
                 answer = response.json()
-                page: Json = {"results": answer} if isinstance(answer, list) else answer
+                page: Json = {"results": answer} if isinstance(answer, list) else answer  # GitHub's is bare.
                 items += page["results"]
                 following = page.get("_links", {}).get("next") or response.links.get("next", {}).get("url")
                 if page.get("has_more"):  # Only Notion has cursors.

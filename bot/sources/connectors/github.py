@@ -94,7 +94,7 @@ async def read_link(link: Link) -> Evidence | None:
             api = ApiClient(link.reader, "GitHub", PUBLIC_API, headers=_HEADERS)
             return await _read_target(api, repository, target, lambda name: None)
         except Unreadable:
-            if target:
+            if target:  # The link names something inside the repository.
                 raise
             # GitHub's own pages, such as /features/actions, have addresses like those of repositories.
             return await link.read_as_any_other()
@@ -145,8 +145,11 @@ async def _read_target(api: ApiClient, repository: str, target: dict[str, str], 
         return await _read_commits(api, repository, f"commits/{commit}", f"{repository}@{commit[:7]}")
     if compared := target.get("range"):
         for end in compared.split("..."):
-            if fork := end.split(":")[:-1]:  # An end is BRANCH, OWNER:BRANCH or OWNER:REPOSITORY:BRANCH.
-                check("/".join([*fork, repository.partition("/")[2]][:2]))
+            match end.split(":"):  # A branch alone is in this repository.
+                case [owner, _branch]:
+                    check(f"{owner}/{repository.partition('/')[2]}")
+                case [owner, fork, _branch, *_rest]:
+                    check(f"{owner}/{fork}")
         if "..." not in compared:
             compared = f"{(await api.get(f'/repos/{repository}'))['default_branch']}...{compared}"
         return await _read_commits(api, repository, f"compare/{compared}", f"{repository} {compared}")

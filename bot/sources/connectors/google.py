@@ -157,23 +157,27 @@ async def _export(api: ApiClient, file_id: str) -> Evidence:
     except Refused as error:
         if not error.is_for("export_too_large"):
             raise
-        found = await _large_export(api, file, export_type)
+        found = await _large_export(api, file)
     return found if file["capabilities"]["canComment"] else found.noting(_VIEWERS_EXPORT)
 
 
-async def _large_export(api: ApiClient, file: Json, media_type: str) -> Evidence:
+async def _large_export(api: ApiClient, file: Json) -> Evidence:
     """The API exports up to 10 MB, but a file's `exportLinks` have no such limit."""
-    address = file.get("exportLinks", {}).get(media_type, "")
-    try:
+
+    async def read_as(media_type: str) -> Evidence:
+        address = file.get("exportLinks", {}).get(media_type, "")
         if address.startswith((f"{PUBLIC_DOCS}/", f"{api.base}/")):  # The token goes to no other host.
             response = await replace(api, base=address).request("", accept="*/*")
             if _file_name(response):
                 return await api.reader.read_file(file["name"], response.content)
+        raise refused("Google", "export_too_large")
+
+    try:
+        return await read_as(_EXPORT_TYPES[file["mimeType"]])
     except Unreadable as error:
-        if error.notice != TOO_LARGE or media_type == "text/plain":
+        if error.notice != TOO_LARGE:
             raise
-        return (await _large_export(api, file, "text/plain")).noting(ReadDifferently(gap="plain_text"))
-    raise refused("Google", "export_too_large")
+    return (await read_as("text/plain")).noting(ReadDifferently(gap="plain_text"))
 
 
 def _target(url: httpx.URL) -> tuple[str, str] | None:
