@@ -1,5 +1,6 @@
 """An admin sets a channel's defaults and its standing context, and the config file keeps the last word."""
 
+import asyncio
 import json
 from datetime import UTC, datetime
 from pathlib import Path
@@ -7,10 +8,9 @@ from pathlib import Path
 import pytest
 from structlog.testing import capture_logs
 
-from bot.slack.delivery.sender import TWIN_CHECK_S
+from bot.slack.delivery.receipts import SETTLE_S
 from bot.store.formats import FORMAT
 from bot.table.models import ChannelSettings
-from tests.faults.slack_faults import LATE_S
 from tests.stories.test_home import SECRET, home
 from tests.support.team import QUESTION, eventually
 
@@ -128,12 +128,26 @@ async def test_a_change_is_announced_once_or_not_made(team, admin):
 
 
 async def test_an_announcement_that_lands_late_is_not_left_twice(team, admin):
+    async def held_posts(count):
+        return len(team.slack.workspace.planned) == count
+
     await team.start()
-    team.slack.faults.lose_response("chat.postMessage", lands_after=LATE_S)
-    await save(team, admin, {"language": "German"})
-    await team.clock.move(seconds=LATE_S + TWIN_CHECK_S)
+    await opened(team, admin)
+    # The first post lands after a minute. The second is still under way when the look for a twin falls due.
+    team.slack.faults.lose_response("chat.postMessage", lands_after=60)
+    team.slack.faults.delay("chat.postMessage", 120)
+    saving = asyncio.create_task(admin.submit({"language": "German"}))
+    await eventually(lambda: held_posts(1))
+    await team.clock.move(seconds=SETTLE_S)
+    await eventually(lambda: held_posts(2))
+    await team.clock.move(seconds=60)
+    twin = await team.until(lambda: team.channel.messages[0])
+    await team.clock.move(seconds=60)
+    await saving
     await team.idle()
-    assert len(team.channel.roots()) == 1 and (await stored(team)).fallback_language == "German"
+    (announcement,) = team.channel.roots()
+    assert twin.deleted and "Ada changed" in announcement.shown
+    assert (await stored(team)).fallback_language == "German"
 
 
 async def test_no_placeholder_stands_in_for_an_announcement(team, admin):
