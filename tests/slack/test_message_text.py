@@ -26,6 +26,16 @@ async def test_a_screen_reader_hears_the_answers_the_synthesis_and_the_result(te
     await team.until(lambda: "Pilot first, then decide." in thread.root.text)
 
 
+async def test_controls_whose_menu_is_reset_say_the_same_to_a_screen_reader(team):
+    controls = await (await team.ask()).offers("Add source")
+    shown, used = controls.shown, controls.blocks[-1]["block_id"]
+    assert controls.text == "*The answers are in.*"
+
+    await team.ann.click(controls, "Add source")
+    await team.until(lambda: controls.blocks[-1]["block_id"] != used)
+    assert (controls.shown, controls.text) == (shown, "*The answers are in.*") and not team.ann.pings
+
+
 def test_markup_and_buttons_are_left_out():
     markdown = {"type": "markdown", "text": "## Verdict\n\n**Yes**, see [the RFC](https://example.com/rfc)."}
     buttons = actions(button("Stop", "stop", Ref()))

@@ -4,9 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bot.slack.views.forms import paste
 from bot.slack.views.splitting import split
 from bot.slack.views.text import clip, decode, escape, fallback, inline, literal
+from bot.table.public_view import PublicRoundtable
 from tests.markup import awkward_markdown, links, shown
+from tests.support.core import table_answered_by
 from tests.support.slack_limits import checked_content
 from tests.support.slack_reading import notified
 
@@ -35,6 +38,23 @@ def test_decoding_gives_what_the_person_typed(sent, typed):
 def test_escaped_text_holds_no_token_and_decodes_to_itself(text):
     assert "<" not in escape(text)
     assert decode(escape(text)) == text
+
+
+@pytest.mark.parametrize(
+    ("address", "linked"),
+    [
+        ("https://a.example/chart.png?a=1&lt;b=%20", "https://a.example/chart.png?a=1&lt;b=%20"),
+        ("https://[2001:db8::1]/~ann/chart.png", "https://[2001:db8::1]/~ann/chart.png"),
+        ("https://a.example/a b|Bank><!channel>", "https://a.example/a%20b%7CBank%3E%3C!channel%3E"),
+    ],
+)
+def test_a_file_in_the_paste_form_keeps_its_name_and_address_and_pings_nobody(address, linked):
+    table, name = table_answered_by("Yes."), "R&D <!here>.png"
+    files = [(name, address), (name, "")]
+    blocks = paste(PublicRoundtable.of(table), table.turns[0], "A prompt", files)["blocks"]
+    (listed,) = (each["text"]["text"] for each in blocks if "Attach these files" in str(each))
+    assert decode(listed).splitlines()[1:] == [f"• {name} ({linked})", f"• {name}"]
+    assert notified(listed, []) == set()
 
 
 def test_a_bare_broadcast_is_broken_invisibly():
