@@ -16,7 +16,7 @@ from redis.exceptions import RedisError
 from bot.config import ModelConfig
 from bot.engine.engine import Engine, Transition, despite_outage
 from bot.engine.long_texts import off_the_loop
-from bot.sources.rules import WINDOW_BYTES
+from bot.sources.rules import BYTES_PER_PICTURE
 from bot.table.job import Job
 from bot.table.model_call import HOST, Answer, Cause, Charge, Failure, Prompt
 from bot.table.notices import NoLongerAllowed, NoLongerInRoster
@@ -60,7 +60,7 @@ class Calls:
         So a prompt comes to fit even if nobody knows the window, which is in bytes.
         """
         window = self.engine.models.input_bytes(model)
-        request = await off_the_loop(view, build, window and window - len(images) * WINDOW_BYTES)
+        request = await off_the_loop(view, build, window and window - len(images) * BYTES_PER_PICTURE)
         result = await self.ask(model, replace(request.prompt, images=images), search=search)
         for _ in range(MAX_TRIES - 1):
             if not (isinstance(result, Failure) and result.cause is Cause.TOO_LONG):
@@ -103,7 +103,7 @@ class Calls:
 
     async def _call(self, model: ModelConfig, prompt: Prompt, search: bool) -> Answer | Failure:
         engine, table, call_id = self.engine, self.table, secrets.token_hex(8)
-        size = prompt.text_bytes + len(prompt.images) * WINDOW_BYTES
+        size = prompt.text_bytes + len(prompt.images) * BYTES_PER_PICTURE
         estimate_usd = engine.models.estimate_usd(model, size, search=search, is_simple=prompt.is_simple)
         admit = partial(engine.limiter.admit_call, table, call_id, estimate_usd)
         if over_budget := await despite_outage(admit):

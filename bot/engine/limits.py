@@ -10,7 +10,7 @@ from bot.config import Limits
 from bot.core.errors import OverLimit, Refusal
 from bot.core.i18n import _, ngettext
 from bot.seats import Models, Roster
-from bot.sources.rules import WINDOW_BYTES
+from bot.sources.rules import BYTES_PER_PICTURE
 from bot.store.cache import Cache
 from bot.store.spending import Spending
 from bot.table.action import OUTSIDER
@@ -123,7 +123,7 @@ class Limiter:
     def _estimate_usd(self, table: Roundtable) -> float:
         """The list price of the calls that follow without anyone's asking. A server of one's own counts as free."""
         asked = RULES_BYTES + table.asked_bytes
-        sources = sum(each.kept_bytes + WINDOW_BYTES * each.pictures for each in table.staying_sources)
+        sources = sum(each.kept_bytes + BYTES_PER_PICTURE * each.pictures for each in table.staying_sources)
         sources += UNREAD_SOURCE_BYTES * len(table.sources_to_read)
         packet = asked + sources + ANSWER_BYTES * len(table.answered)
         requests = len(own_requests(table)) * sum(self._call_usd(h.seat, packet) for h in table.hosts[:1])

@@ -9,7 +9,7 @@ from bot.engine.engine import Engine, Handlers
 from bot.revisions.jobs import compare
 from bot.sources.allowance import make_room
 from bot.sources.models import Evidence, Source
-from bot.sources.rules import WINDOW_BYTES, finish_reading
+from bot.sources.rules import BYTES_PER_PICTURE, finish_reading
 from bot.table.job import Job
 from bot.table.notices import FileErased
 from bot.table.roundtable import Roundtable
@@ -79,7 +79,7 @@ def _smallest_seat_bytes(engine: Engine, table: Roundtable, picture_count: int) 
     seats = (engine.roster.find(each.seat) for each in table.participants if not each.disabled)
     windows = [
         (engine.models.input_bytes(seat) or ASSUMED_INPUT_BYTES)
-        - (picture_count * WINDOW_BYTES if picture_count and engine.models.sees_pictures(seat) else 0)
+        - (picture_count * BYTES_PER_PICTURE if picture_count and engine.models.sees_pictures(seat) else 0)
         for seat in seats
         if seat
     ]

@@ -17,7 +17,7 @@ from bot.table.roundtable import Roundtable, RoundtableState, Stage
 from bot.text.cache import cached_by_text
 from bot.text.credentials import find_credential, redact
 
-WINDOW_BYTES = 4000  # How much of a window one picture takes, as text: about 1,600 tokens.
+BYTES_PER_PICTURE = 4000  # How much of a window one picture takes, as text: about 1,600 tokens.
 FIRST_SOURCES_SHARE = 0.85  # The rest is kept for sources that are added later.
 FILES_SHARE = 0.25  # Of the room, the most that a thread's files take from the other sources.
 MAX_TITLE_CHARS = 120
