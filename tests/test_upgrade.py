@@ -20,7 +20,7 @@ from tests.record.test_git import Repo
 from tests.stories.test_home import home, search
 from tests.support.models import MODELS, VIEWS, is_brief
 from tests.support.slack_reading import content_of
-from tests.support.slack_workspace import File
+from tests.support.slack_things import File
 from tests.support.team import Thread
 
 OLD_VIEWS = {

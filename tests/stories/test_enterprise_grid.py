@@ -5,7 +5,7 @@ import pytest
 from bot.core.errors import SetupError
 from bot.sandbox.slack.workspace import TEAM_ID
 from bot.store.keys import Keys
-from tests.support.slack_workspace import ENTERPRISE_ID
+from tests.support.slack_things import ENTERPRISE_ID
 from tests.support.team import QUESTION
 
 SISTER_TEAM_ID = "T0SISTER0"  # Another workspace of the same organisation.

@@ -11,7 +11,8 @@ from tests.support.slack_gateway import StrictGateway
 from tests.support.slack_link import FaultyLink
 from tests.support.slack_person import ScriptedPerson as Person
 from tests.support.slack_reading import ExpandedContent
-from tests.support.slack_workspace import OTHER_TEAM_ID, Channel, File, Message, StrictWorkspace
+from tests.support.slack_things import OTHER_TEAM_ID, Channel, File, Message
+from tests.support.slack_workspace import StrictWorkspace
 
 T = TypeVar("T")
 

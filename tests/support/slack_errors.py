@@ -3,16 +3,7 @@
 import json
 from typing import Any
 
-from bot.sandbox.slack import api
-
-
-class SlackError(api.SlackError):
-    """An error that a correct app can meet, with the detail that Slack gives."""
-
-    def __init__(self, code: str, detail: str = "") -> None:
-        super().__init__(code, detail)
-        self.code = code
-        self.detail = detail
+from bot.sandbox.slack.api import SlackError
 
 
 class Rejection(SlackError):

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from bot.sandbox.slack.api import SlackError
 from bot.sandbox.slack.reading import Json
-from tests.support.slack_errors import SlackError
 from tests.support.slack_rates import RateLimited
 
 SHARE_DELAY_S = 0.02

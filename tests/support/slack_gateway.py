@@ -2,10 +2,10 @@
 
 from aiohttp import web
 
-from bot.sandbox.slack import api
+from bot.sandbox.slack.api import SlackError
 from bot.sandbox.slack.standin import SlackStandIn, bearer
 from tests.support import slack_methods
-from tests.support.slack_errors import Rejection, SlackError
+from tests.support.slack_errors import Rejection
 from tests.support.slack_faults import Fault, ServerError
 from tests.support.slack_methods import METHODS
 from tests.support.slack_rates import RateLimited, Rates
@@ -81,7 +81,7 @@ class StrictGateway(SlackStandIn):
             return await _sign_in(request)
         try:
             file = slack_methods.readable_file(self.workspace, request.match_info["file"])
-        except api.SlackError:
+        except SlackError:
             raise web.HTTPNotFound from None
         if file.mode == "quip" and "canvases:read" not in scopes:  # Reports differ on this.
             return await _sign_in(request)
@@ -97,7 +97,7 @@ class StrictGateway(SlackStandIn):
             if fault.error:
                 raise fault.error
             result = run()
-        except api.SlackError as error:
+        except SlackError as error:
             self.workspace.log(name, args, error)
             return _refusal(error, error_status)
         self.workspace.log(name, args, None)
@@ -107,12 +107,12 @@ class StrictGateway(SlackStandIn):
 def _refusal(error, status):
     if isinstance(error, ServerError):
         return web.Response(status=500, text="<html><h1>Server Error</h1></html>", content_type="text/html")
-    body = {"ok": False, "error": error.args[0]}
+    body = {"ok": False, "error": error.code}
     if isinstance(error, RateLimited):
         return web.json_response(body, status=429, headers={"Retry-After": str(error.retry_after)})
-    if body["error"] == "missing_scope":
+    if error.code == "missing_scope":
         body["needed"] = error.detail
-    elif getattr(error, "detail", ""):
+    elif error.detail:
         body["response_metadata"] = {"messages": [f"[ERROR] {error.detail}"]}
     return web.json_response(body, status=status)
 

@@ -3,10 +3,11 @@
 import json
 from typing import Any
 
+from bot.sandbox.slack.api import SlackError
 from bot.sandbox.slack.reading import Json, controls
 from bot.sandbox.slack.workspace import with_ids
 from tests.support import slack_shapes as shapes
-from tests.support.slack_errors import Rejection, SlackError, structure
+from tests.support.slack_errors import Rejection, structure
 from tests.support.slack_reading import ExpandedContent, content_of, nodes
 from tests.support.slack_shapes import Misshapen
 

@@ -13,9 +13,10 @@ import aiohttp
 from aiohttp import web
 
 from bot.sandbox.slack import standin
+from bot.sandbox.slack.api import SlackError
 from bot.sandbox.slack.reading import Json
 from bot.sandbox.slack.standin import Ack, Kind, Link
-from tests.support.slack_errors import Rejection, SlackError
+from tests.support.slack_errors import Rejection
 
 TEAM_DOMAIN = "standin"
 EVENT_RETRY_DELAYS_S = (0.0, 60.0, 300.0)

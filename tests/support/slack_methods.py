@@ -6,12 +6,13 @@ from functools import partial
 from typing import NamedTuple
 
 from bot.sandbox.slack import api
+from bot.sandbox.slack.api import SlackError
 from bot.sandbox.slack.reading import Json
 from bot.sandbox.slack.workspace import BOT_USER_ID, TEAM_ID, Content
 from tests.support import slack_limits as limits
-from tests.support.slack_errors import Rejection, SlackError, flag, required, structure, whole_number
+from tests.support.slack_errors import Rejection, flag, required, structure, whole_number
 from tests.support.slack_reading import expanded_blocks
-from tests.support.slack_workspace import ENTERPRISE_ID, OTHER_TEAM_ID
+from tests.support.slack_things import ENTERPRISE_ID, OTHER_TEAM_ID
 
 MAX_USERNAME = 80
 RESPONSE_URL_USES = 5

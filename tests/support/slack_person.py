@@ -5,7 +5,8 @@ from datetime import date, datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from bot.sandbox.slack import api, forms, reading
+from bot.sandbox.slack import forms, reading
+from bot.sandbox.slack.api import SlackError
 from bot.sandbox.slack.forms import CannotDo
 from bot.sandbox.slack.person import Person
 from bot.sandbox.slack.workspace import BOT_USER_ID, TEAM_ID, Content
@@ -13,7 +14,7 @@ from tests.support.slack_errors import Rejection
 from tests.support.slack_link import TEAM_DOMAIN
 from tests.support.slack_reading import ExpandedContent
 from tests.support.slack_screen import menu_entries
-from tests.support.slack_workspace import ENTERPRISE_ID, File
+from tests.support.slack_things import ENTERPRISE_ID, File
 
 MORE = "More"
 
@@ -82,7 +83,7 @@ class ScriptedPerson(Person):
         try:
             if ack.body.get("text") or ack.body.get("blocks"):
                 self._space.answer(self.user, channel, ack.body)
-        except api.SlackError as refusal:
+        except SlackError as refusal:
             self._space.log("ack", ack.body, refusal)
             failure = Content(f'{self._space.command} failed with the error "{refusal.code}"')
             self._space.post_ephemeral(channel, self.user, failure)
@@ -191,9 +192,7 @@ class ScriptedPerson(Person):
         if values:
             await self._find_fields(view, values)
             self.fill(view, values)
-        self._refusal = None
-        ack = await super().submit()
-        return dataclasses.replace(ack, error=self._refusal.code) if self._refusal else ack
+        return await super().submit()
 
     async def _find_fields(self, view, names):
         """If a field is not in sight, press the form's More button, and wait for the rest."""
@@ -206,12 +205,14 @@ class ScriptedPerson(Person):
             while MORE in view.buttons:
                 await self._space.change.wait()
 
-    def _obey(self, view, response):
+    def _obey(self, view, ack):
         try:
-            self._obey_strictly(view, response)
-        except api.SlackError as refusal:
-            self._space.log("ack", response, refusal)
-            self._refusal = refusal
+            self._obey_strictly(view, ack.body)
+        except SlackError as refusal:
+            self._space.log("ack", ack.body, refusal)
+            return dataclasses.replace(ack, error=refusal.code)
+        self._space.changed()
+        return ack
 
     def _obey_strictly(self, view, response):
         space, user = self._space, self.user
@@ -221,7 +222,7 @@ class ScriptedPerson(Person):
             case "clear":
                 user.keep_modals([])
             case "update":
-                super()._obey(view, response | {"view": space.checked_view(response.get("view"), "modal")})
+                view.replace(space.checked_view(response.get("view"), "modal"))
             case "push":
                 space.push_modal(user, space.checked_view(response.get("view"), "modal"))
             case "errors":
@@ -229,7 +230,7 @@ class ScriptedPerson(Person):
                 inputs = {block["block_id"] for block in view.blocks if block["type"] == "input"}
                 if not errors or not inputs.issuperset(errors):
                     raise Rejection("invalid_response", f"errors must name input blocks, not {list(errors)}")
-                super()._obey(view, response)
+                view.errors = errors
             case _:
                 raise Rejection(
                     "invalid_response", "a form's acknowledgement is empty or has a response_action"

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict, deque
 
-from tests.support.slack_errors import SlackError
+from bot.sandbox.slack.api import SlackError
 
 POST_BURST = 10
 POSTS_PER_SECOND = 1

@@ -1,6 +1,5 @@
 """What a reader sees of a message or a view in the stand-in, as text that a test can compare."""
 
-import copy
 import html
 import re
 from collections.abc import Callable, Mapping
@@ -8,69 +7,9 @@ from itertools import groupby
 from typing import Any
 
 from bot.sandbox.slack.reading import Json, controls, label, resolve, unescape
-from bot.sandbox.slack.workspace import Message, View
 from tests.support.slack_reading import UNSEEN, Markdown, rich_text, spans
 
 _MARKDOWN_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|&#?\w+;")
-
-
-class SeenMessage(Message):
-    _shown = None
-
-    @property
-    def text(self) -> str:
-        return self.content.text
-
-    @property
-    def files(self) -> list:
-        return [file for file in self.attached if file.state != "deleted"]
-
-    @property
-    def buttons(self) -> list[str]:
-        return buttons(self.blocks)
-
-    @property
-    def actions(self) -> list[str]:
-        """The buttons, and then the entries of the menu beside them."""
-        return [*self.buttons, *menu_entries(self.blocks)]
-
-    @property
-    def shown(self) -> str:
-        """All that a reader sees below the sender's name. Beside blocks, `text` is not shown."""
-        # Waiting tests read this after every change in the workspace.
-        if not self._shown or self._shown[0] is not self.content:
-            blocks = self.blocks or [{"type": "mrkdwn", "text": self.text}]
-            self._shown = self.content, shown(blocks, self.space.names)
-        files = ["This file was deleted." if file.state == "deleted" else file.name for file in self.attached]
-        return "\n".join(filter(None, [self._shown[1], *files]))
-
-    def copy(self) -> "Message":
-        """The message as it is now, as on a screen that misses later edits."""
-        return copy.copy(self)
-
-    def __repr__(self) -> str:
-        return f"<{self.sender} at {self.ts}: {self.shown[:300]!r} {self.buttons}>"
-
-
-class SeenView(View):
-    @property
-    def title(self) -> str:
-        return unescape(self.body["title"]["text"]) if "title" in self.body else "Home"
-
-    @property
-    def buttons(self) -> list[str]:
-        return buttons(self.blocks)
-
-    @property
-    def fields(self) -> list[str]:
-        return [label(block, block["element"]) for block in self.blocks if block["type"] == "input"]
-
-    @property
-    def shown(self) -> str:
-        return "\n".join([self.title, shown(self.blocks, self.space.names), *self.errors.values()])
-
-    def __repr__(self) -> str:
-        return f"<View {self.shown[:600]!r}>"
 
 
 class _SeenMarkdown(Markdown):

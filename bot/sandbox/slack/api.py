@@ -18,7 +18,11 @@ from bot.sandbox.slack.workspace import (
 
 
 class SlackError(Exception):
-    """An error that a correct app can meet. Its first argument is Slack's code."""
+    """An error that a correct app can meet, such as a channel that it cannot see."""
+
+    def __init__(self, code: str, detail: str = "") -> None:
+        super().__init__(f"{code}: {detail}" if detail else code)
+        self.code, self.detail = code, detail
 
 
 def auth_test(space: Workspace, _: Json) -> Json:

@@ -109,20 +109,19 @@ class Person:
             raise CannotDo("That form is no longer open.")
         forms.require_filled(view.blocks, view.entered)
         ack = await self._interact("view_submission", view=view.as_json())
-        if not ack.error:
-            self._obey(view, ack.body)
-            self._space.changed()
-        return ack
+        return ack if ack.error else self._obey(view, ack)
 
-    def _obey(self, view: View, response: Json) -> None:
+    def _obey(self, view: View, ack: Ack) -> Ack:
         """Do what the app's acknowledgement of a submitted form asks."""
-        match response.get("response_action"):
+        match ack.body.get("response_action"):
             case "update":
-                view.replace(self._space.view_body(response["view"]))
+                view.replace(self._space.view_body(ack.body["view"]))
             case "errors":
-                view.errors = response["errors"]
+                view.errors = ack.body["errors"]
             case _ if self.user.modal is view:
                 self.user.modal = None
+        self._space.changed()
+        return ack
 
     async def close_modal(self) -> None:
         self.user.modal = None

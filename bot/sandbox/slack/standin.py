@@ -161,7 +161,7 @@ class SlackStandIn:
         try:
             return web.json_response({"ok": True, **run()})
         except SlackError as error:
-            return web.json_response({"ok": False, "error": error.args[0]}, status=error_status)
+            return web.json_response({"ok": False, "error": error.code}, status=error_status)
         finally:
             self.workspace.changed()
 
