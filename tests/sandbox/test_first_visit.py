@@ -77,6 +77,8 @@ async def test_a_revision_is_uploaded_and_the_roundtable_is_found_at_home_and_de
     await visitor.form.get_by_role("button", name="Delete").click()
     await expect(visitor.form).to_contain_text("Deleted: the stored roundtable")
     await expect(root).to_have_count(0)
+    await visitor.page.keyboard.press("Escape")  # The sandbox would keep the window open for the next visit.
+    await expect(visitor.form).to_be_hidden()
 
 
 async def test_another_question_is_given_back_with_the_steps_for_a_key(visitor):
