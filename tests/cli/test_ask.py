@@ -193,6 +193,19 @@ async def test_on_a_terminal_the_asker_steers_from_a_failed_seat_to_a_decision(s
     await terminal.answer("How did it go?", "1")
     await terminal.answer("Whose verdicts held up?")
     await terminal.sees("Outcome")
+    await terminal.answer("Choose [q]:", "d")
+    await terminal.answer("What was decided?", " Really.")
+    await terminal.answer("What is this?", "1")
+    for question in (
+        "Why?",
+        "reverse it?",
+        "Who dissents",
+        "Who owns",
+        "Which tests",
+        "Due on",
+        "Revisit on",
+    ):
+        await terminal.answer(question)
     await terminal.answer("Choose [q]:")
     result = await terminal.ended()
 
@@ -205,6 +218,8 @@ async def test_on_a_terminal_the_asker_steers_from_a_failed_seat_to_a_decision(s
     for kept in (pasted.strip(), "> Second line.", "pasted by ann", "> Ban it on main.", "2099-01-31"):
         assert kept in result.record
     assert "> Nobody noticed." in result.record and "> No branch was lost." in result.record
+    corrected = result.record.partition("## Decision")[2].partition("Earlier decision")[0]
+    assert "Ban it on main. Really." in corrected and "No branch was lost." in corrected
 
 
 async def test_on_a_terminal_a_sealed_panel_waits_for_the_brief_and_the_reveal(shell, providers):
