@@ -1,28 +1,39 @@
-"""The team's own messages in a thread, from the decision to the outcome, and the tally of outcomes on the Home tab.
+"""A thread's messages about its own decision and about others, and the tally of outcomes on the Home tab.
 
-Nothing that a person wrote is cut here. What does not fit one message continues in the next.
+What the team records is never cut in its own message. What does not fit one message continues in the next.
 """
 
-from bot.core.formatting import integer, labelled, listing
+from collections.abc import Iterator
+from functools import partial
+
+from bot.core.formatting import calendar_day, integer, labelled, listing
 from bot.core.i18n import _, ngettext
 from bot.core.value import fingerprint
 from bot.decisions import models, wording
-from bot.decisions.models import Decision, DecisionEvent, Rating
+from bot.decisions.models import Decision, DecisionEvent, DecisionLink, Rating
+from bot.decisions.notices import Superseded
 from bot.decisions.outcomes import is_reminder_open, version_to_judge
-from bot.decisions.rules import RECORD_OUTCOME, RECORD_RESULTS
+from bot.decisions.related import as_quoted
+from bot.decisions.rules import RECORD_OUTCOME, RECORD_RESULTS, USE_AS_SOURCE
 from bot.decisions.tally import MIN_OUTCOMES_TO_RANK, Score, Tally, standings
 from bot.slack.client.api import Json
 from bot.slack.views import text
-from bot.slack.views.blocks import DIVIDER, actions, context, header, safe, section
+from bot.slack.views.blocks import DIVIDER, Ref, actions, button, context, header, safe, section
 from bot.slack.views.controls import action_button
 from bot.slack.views.post import Line, Message, Post, host_says, labelled_messages
-from bot.table.events import Event
+from bot.table.events import Event, RecordNote
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.quotations import Address
 from bot.text.markdown import excerpt
 
 BRIEF_CHARS = 300
 BRIEF_LINES = 5
+RELATED_QUESTION_CHARS = 150
+RELATED_RESULT_CHARS = 250
+RELATED_LINES = 3
+
+RELATED = "related"  # The key of the post.
+Related = tuple[PublicRoundtable, str | None]  # With the link to its thread, if it has one.
 
 
 def event_post(view: PublicView, key: str, event: Event, address: Address) -> Post | None:
@@ -133,6 +144,63 @@ def _outcome(table: PublicRoundtable, event: models.OutcomeRecorded) -> list[Mes
 
 def _briefly(made: Decision) -> Line:
     return _("Decision"), excerpt(made.what, BRIEF_CHARS, BRIEF_LINES)
+
+
+def earlier_decision_posts(table: PublicRoundtable, related: list[Related]) -> Iterator[Post]:
+    if related:
+        yield Post(RELATED, partial(_related, table, related), revision=related_revision(related))
+    if later := table.decision.superseded_by if table.decision else None:
+        yield Post(f"superseded:{later.id}", partial(_superseded, table, later), revision=fingerprint(later))
+
+
+def related_revision(related: list[Related]) -> str:
+    return fingerprint([(as_quoted(earlier), url) for earlier, url in related])
+
+
+def _related(table: PublicRoundtable, related: list[Related]) -> list[Message]:
+    title = ngettext("Related decision", "Related decisions", len(related))
+    head = context(f"*{title}* · {_('The seats get none of this, unless someone adds it for later turns.')}")
+    return host_says(head, *(block for each in related for block in _related_row(table, *each)))
+
+
+def _related_row(table: PublicRoundtable, earlier: PublicRoundtable, url: str | None) -> list[Json]:
+    decision = earlier.decision
+    assert decision and earlier.channel and table.channel
+    question = excerpt(earlier.question, RELATED_QUESTION_CHARS, RELATED_LINES)
+    results = [(_("Decision"), decision.what)]
+    if not earlier.imported:
+        results.append((_("Outcome"), decision.outcome.text if decision.outcome else _("None recorded yet.")))
+    results += wording.links_and_origin(earlier)
+    lines = text.labelled_block(
+        (name, excerpt(words, RELATED_RESULT_CHARS, RELATED_LINES)) for name, words in results
+    )
+    day = calendar_day(earlier.decided_on)
+    facts = [
+        wording.not_in_force(earlier) or (_("Decided on {day}").format(day=day) if day else _("Undated"))
+    ]
+    if earlier.channel.id != table.channel.id:
+        facts.append(f"<#{earlier.channel.id}>")
+    use = button(USE_AS_SOURCE.label_for(table).text, USE_AS_SOURCE.id, Ref(id=table.id, key=earlier.id))
+    title = text.rich_line(text.link_element(question, url) if url else text.bold(question))
+    return [text.rich_text([title, *lines[0]["elements"]]), section(" · ".join(facts), use)]
+
+
+def _superseded(table: PublicRoundtable, later: DecisionLink) -> list[Message]:
+    lines = text.labelled_block([(_("Superseded by"), wording.described(later, with_address=False))])
+    if later.where:
+        lines[0]["elements"].append(
+            text.rich_line(text.link_element(_("Open the later decision"), later.where))
+        )
+    notes = [e for e in table.events if isinstance(e, RecordNote) and isinstance(e.notice, Superseded)]
+    by, owner = notes[-1].by if notes else None, table.decisions[-1].owner
+    if by is None:  # Format 2 posted only rich text, which Slack refuses to edit.
+        return host_says(*lines)
+    if by.id == owner.id:
+        return host_says(context(_("This decision is superseded.")), *lines)
+    told = _("{owner}: {name} superseded your decision, so it sends no more reminders.").format(
+        owner=f"<@{owner.id}>", name=safe(by.name)
+    )
+    return host_says(section(told), *lines)
 
 
 def tally_blocks(tally: Tally | None) -> list[Json]:

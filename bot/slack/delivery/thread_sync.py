@@ -10,13 +10,8 @@ from functools import partial
 from bot import clock
 from bot.core.i18n import in_language
 from bot.decisions.related import keep_related, linked_ids, renew_links_to, stale_links
-from bot.decisions.slack_related import (
-    RELATED,
-    Related,
-    earlier_decision_posts,
-    related_revision,
-    still_visible,
-)
+from bot.decisions.slack_related import still_visible
+from bot.decisions.slack_views import RELATED, Related, earlier_decision_posts, related_revision
 from bot.engine.engine import Engine
 from bot.engine.long_texts import off_the_loop
 from bot.slack.client import threads
