@@ -1,4 +1,4 @@
-"""The routes for a workspace's clients: `/api/v1`, where every response and error is JSON, and their side of `/mcp`."""
+"""Serving a Slack workspace's clients: at `/api/v1`, where every response and error is JSON, and at `/mcp`."""
 
 import asyncio
 import json
@@ -21,16 +21,23 @@ from bot.api.requests import (
     SearchRequest,
     StartRequest,
     as_api_errors,
+    blaming,
     invalid,
 )
+from bot.api.result import Links
 from bot.api.result_parts import Shape
-from bot.api.service import ClientService, SlackVenue
+from bot.api.service import ClientService
 from bot.api.tools import mcp_server
 from bot.core.http import BearerTokens, host_check, hosting, read_tokens, rpc_error
 from bot.core.i18n import _
+from bot.slack.client.api import Rejected
+from bot.slack.delivery.receipts import Receipt
+from bot.slack.views.thread import RECORD
 from bot.slack.workspace import Workspace
 from bot.sources.allowance import SMALL_BYTES, MemoryPool
-from bot.table.models import Person
+from bot.sources.models import Source
+from bot.table.models import Channel, Person
+from bot.table.roundtable import Roundtable
 from bot.telemetry import log
 
 PREFIX = "/api/v1"
@@ -181,6 +188,53 @@ class BoundedBodies:
 
         async with AsyncExitStack() as held:
             await self.app(scope, receive_with_room, send)
+
+
+@dataclass(frozen=True)
+class SlackVenue:
+    """Holds a client's roundtable in a channel, where the team steers it like any other."""
+
+    space: Workspace
+
+    async def enter(self, channel_id: str) -> Channel:
+        with blaming("channel"):
+            try:
+                return await self.space.directory.enter(channel_id)
+            except Rejected as rejected:
+                message = _("Slack does not let Roundtable into that channel: {code}.")
+                raise invalid("channel", message.format(code=rejected.code)) from None
+
+    async def responsible(self, user_id: str, channel: Channel | None) -> Person:
+        assert channel
+        directory = self.space.directory
+        try:
+            user = (await self.space.api.call_with_retry("users.info", user=user_id))["user"]
+        except Rejected:
+            raise invalid("responsible", _("Slack knows no person with that id.")) from None
+        person = await directory.person(user_id, name=user.get("name", ""), team_id=user.get("team_id", ""))
+        is_outsider = person.external and not self.space.engine.config.limits.allow_external_users
+        is_active_person = not (user.get("is_bot") or user.get("deleted"))
+        if is_outsider or not is_active_person or not await directory.can_see(user_id, channel):
+            message = _("The responsible person must be a member of the team who can see the channel.")
+            raise invalid("responsible", message)
+        return person
+
+    def sources_in(self, text: str, by: Person) -> list[Source]:
+        return self.space.sources_in(text, [], by)
+
+    async def attend(self, table: Roundtable) -> None:
+        """The server's own sweep resumes any roundtable that was dropped, so there is nothing to do."""
+
+    async def result_links(self, table: Roundtable) -> Links:
+        if not (table.channel and (root_ts := await self.space.root_ts(table.id))):
+            return Links()
+        permalink = self.space.api.installation.permalink
+        stored = await self.space.engine.store.receipt(table.id, f"{RECORD}:{table.record_edition}")
+        record_ts = next(iter(Receipt.decode(stored).ts), None) if stored else None
+        return Links(
+            thread=permalink(table.channel.id, root_ts),
+            record=permalink(table.channel.id, record_ts, root_ts) if record_ts else None,
+        )
 
 
 @asynccontextmanager
