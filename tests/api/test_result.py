@@ -105,7 +105,7 @@ def result_of(choices):
         table=table,
         answers_by_turn={each.id: filled(Answer, choices) for each in table.visible_turns},
         syntheses_by_draft={1: filled(Synthesis, choices)},
-        answers_by_inquiry={1: filled(InquiryAnswer, choices)},
+        feature_texts={each.text_key: filled(InquiryAnswer, choices) for each in table.inquiries},
         replies=[filled(Reply, choices)],
     )
     links = Links(thread="thread", record="record")
