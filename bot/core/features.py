@@ -27,3 +27,8 @@ def feature_parts(module: str, name: str) -> tuple[Any, ...]:
     paths = (f"bot.{feature}.{module}" for feature in FEATURES)
     modules = (import_module(path) for path in paths if find_spec(path))
     return tuple(getattr(each, name) for each in modules if hasattr(each, name))
+
+
+def feature_entries(module: str, name: str) -> dict[Any, Any]:
+    """The same for a part that is a dict, with the entries of all features in one."""
+    return {key: value for part in feature_parts(module, name) for key, value in part.items()}

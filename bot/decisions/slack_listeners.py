@@ -20,7 +20,7 @@ from bot.decisions.search import Searcher
 from bot.slack.client.api import Json, SlackError
 from bot.slack.delivery.thread_sync import root_link
 from bot.slack.listeners.home import refreshing
-from bot.slack.listeners.interaction import ActionForm, Interaction, Listeners, showing
+from bot.slack.listeners.interaction import ActionForm, Handler, Interaction, showing
 from bot.slack.views.blocks import Ref, context, modal, section
 from bot.slack.views.form_fields import (
     MAX_OPTIONS,
@@ -355,11 +355,9 @@ async def _use_as_source(act: Interaction) -> None:
     await act.perform(USE_AS_SOURCE, act.ref.key)
 
 
-LISTENERS = Listeners(
-    forms=[
-        ActionForm("decision", DECIDE, _show_decision, _read_decision, more=_more_to_decide),
-        ActionForm("outcome", RECORD_OUTCOME, _show_outcome, _read_outcome, on_home=True),
-        ActionForm("results", RECORD_RESULTS, showing(results), _read_results, on_home=True),
-    ],
-    buttons={USE_AS_SOURCE.id: refreshing(_use_as_source)},
-)
+FORMS = [
+    ActionForm("decision", DECIDE, _show_decision, _read_decision, more=_more_to_decide),
+    ActionForm("outcome", RECORD_OUTCOME, _show_outcome, _read_outcome, on_home=True),
+    ActionForm("results", RECORD_RESULTS, showing(results), _read_results, on_home=True),
+]
+BUTTONS: dict[str, Handler] = {USE_AS_SOURCE.id: refreshing(_use_as_source)}

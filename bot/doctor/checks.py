@@ -233,16 +233,10 @@ def _sample_request() -> CitingPrompt:
         hosts=[],
     )
     flow.advance(table)
-    answers = {turn.id: _ANSWERS[table.participant(turn.label).letter] for turn in table.turns}
+    answers = {turn.text_key: _ANSWERS[table.participant(turn.label).letter] for turn in table.turns}
     for turn in table.turns:
-        results.finish_turn(table, turn.id, turn.attempt, answers[turn.id])
-    view = PromptView(
-        table=PublicRoundtable.of(table),
-        answers_by_turn=answers,
-        syntheses_by_draft={},
-        replies=[],
-        source_texts={},
-    )
+        results.finish_turn(table, turn.id, turn.attempt, answers[turn.text_key])
+    view = PromptView(table=PublicRoundtable.of(table), texts=dict(answers), replies=[], source_texts={})
     return synthesis_prompt(view, sources=(), window=None)
 
 

@@ -37,6 +37,7 @@ from bot.slack.views.text import literal
 from bot.slack.views.thread import RECORD
 from bot.slack.workspace import Workspace
 from bot.store.cache import Cache
+from bot.synthesis.models import Synthesis
 from bot.synthesis.slack_views import SHOW_QUOTATIONS, quotations_window
 from bot.table import actions
 from bot.table.action import Action, Args, PastedAnswer
@@ -357,7 +358,7 @@ class ScriptedRoundtable:
         if not self._synthesis_ts:
             return "FAIL", "its words are not in the thread"
         view = await self._engine.store.view(await self._engine.get(self._id))
-        (synthesis,) = view.syntheses_by_draft.values()
+        (synthesis,) = view.texts_of(Synthesis).values()
         return "ok", f"it shows, with {count(synthesis.checked, 'checked quotation')}"
 
     async def _find_amendment(self) -> tuple[Grade, str]:

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypedDict, TypeVar, Unpack
 from weakref import WeakValueDictionary
 
 from docket import Docket
@@ -41,6 +41,13 @@ JOB_TASK = "job"
 TIMER_TASK = "timer"
 REDIS_RETRY_S = 0.5
 PENDING_RECHECK_S = 8  # How soon pending jobs are queued again, in case one never reached the queue.
+
+
+class Terms(TypedDict, total=False):
+    """The keywords of `Action.take`."""
+
+    step: int
+    overrules_credential_check: bool
 
 
 class Unanswered(Exception):
@@ -156,9 +163,9 @@ class Engine:
         return (await self._load(table_id)).table
 
     async def perform(
-        self, table_id: str, action: Action[*Args], by: Person, *arguments: *Args, **terms: Any
+        self, table_id: str, action: Action[*Args], by: Person, *arguments: *Args, **terms: Unpack[Terms]
     ) -> Roundtable:
-        """Take an action in a person's name, within their spending limits. `terms` are those of `Action.take`."""
+        """Take an action in a person's name, within their spending limits."""
         payer = by if action.limited else None
         return await self.change(
             table_id, lambda table: action.take(table, by, *arguments, **terms), payer=payer

@@ -24,7 +24,7 @@ _THREAD = ThreadPoolExecutor(max_workers=1, thread_name_prefix="long-texts")
 
 async def off_the_loop(view: PublicView, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Do work on a view's texts and on any reply among `args`: at once if they are short, and else in the thread."""
-    texts = [each.text for each in (*view.answers_by_turn.values(), *args) if isinstance(each, Answer)]
+    texts = [each.text for each in (*view.texts.values(), *args) if isinstance(each, Answer)]
     texts += (each for each in args if isinstance(each, str))
     texts += view.source_texts.values() if isinstance(view, PromptView) else ()
     if sum(map(len, texts)) < QUICK_CHARS:

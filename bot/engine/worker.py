@@ -3,7 +3,6 @@
 import asyncio
 import secrets
 import time
-from collections import ChainMap
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime, timedelta
@@ -13,7 +12,7 @@ from redis.exceptions import RedisError
 
 from bot import clock
 from bot.core.errors import NewerFormat
-from bot.core.features import feature_parts
+from bot.core.features import feature_entries
 from bot.core.i18n import in_language, untranslated
 from bot.core.tasks import in_background
 from bot.engine.engine import JOB_TASK, TIMER_TASK, Engine, Gone, Handlers
@@ -25,7 +24,7 @@ from bot.table.notices import InternalError
 from bot.table.roundtable import Roundtable
 from bot.telemetry import JOBS_RUNNING, log, report
 
-HANDLERS: Handlers = dict(ChainMap({"turn": take_turn}, *feature_parts("jobs", "HANDLERS")))
+HANDLERS: Handlers = {"turn": take_turn, **feature_entries("jobs", "HANDLERS")}
 
 JOBS_AT_ONCE = 500
 REDELIVERY = timedelta(seconds=8)

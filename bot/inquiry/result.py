@@ -76,5 +76,5 @@ class HostQuestion(Shape):
 
     @classmethod
     def of(cls, view: PublicView, asked: models.Inquiry) -> Self:
-        answer = view.feature_text(asked.text_key, models.InquiryAnswer)
+        answer = view.texts_of(models.InquiryAnswer).get(asked.text_key)
         return cls.copy_of(asked, answer=HostAnswer.of(view, answer) if answer else None)

@@ -1,8 +1,8 @@
 """The two ways to ask the Host in Slack: the form, and the button of the offer that answers a mention."""
 
 from bot.inquiry.rules import ASK_HOST, NewInquiry
-from bot.inquiry.slack_views import ASK_FROM_OFFER, offer_button, question_form
-from bot.slack.listeners.interaction import ActionForm, Interaction, Listeners, showing
+from bot.inquiry.slack_views import ASK_FROM_OFFER, question_form
+from bot.slack.listeners.interaction import ActionForm, Handler, Interaction, showing
 from bot.slack.views.form_fields import Submission
 
 
@@ -15,8 +15,5 @@ async def _ask_from_offer(act: Interaction) -> None:
     await act.dismiss()
 
 
-LISTENERS = Listeners(
-    forms=[ActionForm("inquiry", ASK_HOST, showing(question_form), _read_form)],
-    buttons={ASK_FROM_OFFER: _ask_from_offer},
-    offer_button=offer_button,
-)
+FORMS = [ActionForm("inquiry", ASK_HOST, showing(question_form), _read_form)]
+BUTTONS: dict[str, Handler] = {ASK_FROM_OFFER: _ask_from_offer}

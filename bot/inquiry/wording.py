@@ -32,7 +32,7 @@ def record_section(view: PublicView, event: Event, address: Address) -> Iterator
 
 def answer_markdown(view: PublicView, inquiry: Inquiry, style: Style) -> str:
     """The answer, with whatever the Host could not read first, or else the reason why there is none."""
-    answer = view.feature_text(inquiry.text_key, InquiryAnswer)
+    answer = view.texts_of(InquiryAnswer).get(inquiry.text_key)
     if answer is None:
         problem = without_full_stop(str(inquiry.problem or ""))
         failed = _("The Host gave no answer: {problem}.").format(problem=problem)
@@ -65,7 +65,7 @@ def answer_markdown(view: PublicView, inquiry: Inquiry, style: Style) -> str:
 
 def answer_facts(view: PublicView, inquiry: Inquiry) -> list[str]:
     """The small print under an answer. Plain text."""
-    if (answer := view.feature_text(inquiry.text_key, InquiryAnswer)) is None:
+    if (answer := view.texts_of(InquiryAnswer).get(inquiry.text_key)) is None:
         return []
     checked = sum(each.quotation_count for each in answer.findings)
     count = ngettext("{number} quotation checked", "{number} quotations checked", checked)

@@ -2,7 +2,7 @@
 
 from bot.objections.rules import ADD_OBJECTION, CLOSE_OBJECTION, Closing, NewObjection
 from bot.objections.slack_views import closing_form, objection_form
-from bot.slack.listeners.interaction import ActionForm, Interaction, Listeners, showing
+from bot.slack.listeners.interaction import ActionForm, Interaction, showing
 from bot.slack.views.form_fields import Submission
 
 
@@ -18,9 +18,7 @@ async def _read_closing(act: Interaction, form: Submission) -> Closing:
     )
 
 
-LISTENERS = Listeners(
-    forms=[
-        ActionForm("objection", ADD_OBJECTION, showing(objection_form), _read_objection),
-        ActionForm("close_objection", CLOSE_OBJECTION, showing(closing_form), _read_closing),
-    ]
-)
+FORMS = [
+    ActionForm("objection", ADD_OBJECTION, showing(objection_form), _read_objection),
+    ActionForm("close_objection", CLOSE_OBJECTION, showing(closing_form), _read_closing),
+]

@@ -7,7 +7,7 @@ from bot.core.formatting import listing
 from bot.core.i18n import _
 from bot.positions.rules import ADD_POSITION, INVITE, NewPosition
 from bot.positions.slack_views import FOR_HOST, choice_values, invitation_form, position_form
-from bot.slack.listeners.interaction import ActionForm, Interaction, Listeners, showing
+from bot.slack.listeners.interaction import ActionForm, Interaction, showing
 from bot.slack.views.form_fields import Submission
 from bot.table.models import Person
 from bot.table.public_view import PublicRoundtable
@@ -43,9 +43,7 @@ async def _read_invitation(act: Interaction, form: Submission) -> list[Person]:
     return people
 
 
-LISTENERS = Listeners(
-    forms=[
-        ActionForm("position", ADD_POSITION, _show_position, _read_position, on_home=True),
-        ActionForm("invite", INVITE, showing(invitation_form), _read_invitation),
-    ]
-)
+FORMS = [
+    ActionForm("position", ADD_POSITION, _show_position, _read_position, on_home=True),
+    ActionForm("invite", INVITE, showing(invitation_form), _read_invitation),
+]

@@ -3,7 +3,7 @@
 from bot.revisions.rules import CHECK_REVISION, NewVersion
 from bot.revisions.slack_views import revision_form
 from bot.revisions.versions import the_one
-from bot.slack.listeners.interaction import ActionForm, Interaction, Listeners, showing
+from bot.slack.listeners.interaction import ActionForm, Interaction, showing
 from bot.slack.views.form_fields import Submission
 
 
@@ -12,4 +12,4 @@ async def _read_form(act: Interaction, form: Submission) -> NewVersion:
     return NewVersion(source=the_one(given), replaces=form.choice("replaces"))
 
 
-LISTENERS = Listeners(forms=[ActionForm("revision", CHECK_REVISION, showing(revision_form), _read_form)])
+FORMS = [ActionForm("revision", CHECK_REVISION, showing(revision_form), _read_form)]

@@ -9,7 +9,6 @@ a fixture to the tests. A feature keeps the type and the migrations of its own l
 """
 
 import json
-from collections import ChainMap
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -67,6 +66,10 @@ def encode(value: BaseModel | str) -> str:
     return json.dumps({"format": FORMAT, **value.model_dump(mode="json")}, ensure_ascii=False)
 
 
-def feature_texts(public: PublicRoundtable) -> dict[str, StoredType[Any]]:
-    """The type of each long text that a feature adds to a view, by its key."""
-    return dict(ChainMap(*(long_texts(public) for long_texts in feature_parts("stored", "long_texts"))))
+def long_texts(public: PublicRoundtable) -> dict[str, StoredType[Any]]:
+    """The type of each long text that a view holds, by its key."""
+    types: dict[str, StoredType[Any]] = {turn.text_key: ANSWER for turn in public.visible_turns}
+    types |= {draft.text_key: SYNTHESIS for draft in public.visible_drafts}
+    for of_feature in feature_parts("stored", "long_texts"):
+        types |= of_feature(public)
+    return types

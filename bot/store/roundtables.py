@@ -15,8 +15,7 @@ from bot.decisions.related import as_quoted, linked_ids
 from bot.store import derived, formats, to_format_3
 from bot.store.client import EVEN_IF_FULL, Command, RedisBacked, is_full
 from bot.store.spending import Spending
-from bot.synthesis.models import Draft
-from bot.table.models import Reply, Turn
+from bot.table.models import Reply
 from bot.table.public_view import PromptView, PublicRoundtable, PublicView
 from bot.table.roundtable import REPLIES_KEY, Roundtable
 
@@ -230,22 +229,13 @@ class RoundtableStore(RedisBacked):
 
 
 def _view_keys(public: PublicRoundtable) -> list[str]:
-    turns, drafts = public.visible_turns, public.visible_drafts
-    return [REPLIES_KEY, *(each.text_key for each in turns + drafts), *formats.feature_texts(public)]
+    return [REPLIES_KEY, *formats.long_texts(public)]
 
 
 def _view_fields(public: PublicRoundtable, texts: dict[str, bytes]) -> dict[str, Any]:
-    def by_id(kind: formats.StoredType[Any], owners: Sequence[Turn | Draft]) -> dict[int, Any]:
-        return {each.id: kind.decode(raw) for each in owners if (raw := texts.get(each.text_key))}
-
-    of_features = formats.feature_texts(public)
-    return {
-        "table": public,
-        "answers_by_turn": by_id(formats.ANSWER, public.visible_turns),
-        "syntheses_by_draft": by_id(formats.SYNTHESIS, public.visible_drafts),
-        "feature_texts": {key: kind.decode(texts[key]) for key, kind in of_features.items() if key in texts},
-        "replies": _replies(texts, REPLIES_KEY),
-    }
+    types = formats.long_texts(public)
+    decoded = {key: kind.decode(texts[key]) for key, kind in types.items() if key in texts}
+    return {"table": public, "texts": decoded, "replies": _replies(texts, REPLIES_KEY)}
 
 
 def _replies(texts: dict[str, bytes], key: str) -> list[Reply]:

@@ -5,7 +5,7 @@ from bisect import bisect
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
-from bot.synthesis.models import Verdict
+from bot.synthesis.models import Synthesis, Verdict
 from bot.table.blinding import quotation_from
 from bot.table.models import Turn
 from bot.table.public_view import PublicView
@@ -36,7 +36,7 @@ def announced_verdict(answer: str, *, truncated: bool = False) -> VerdictSentenc
 def verdicts_of(view: PublicView, label: str, named: Iterable[Verdict] = ()) -> list[Verdict]:
     """A seat's verdicts, oldest first. `named` adds to those that the syntheses in the view have named."""
     table = view.table
-    shown = (verdict for each in view.syntheses_by_draft.values() for verdict in each.verdicts)
+    shown = (verdict for each in view.texts_of(Synthesis).values() for verdict in each.verdicts)
     named_in = {each.said.turn: each for each in (*shown, *named) if each.is_named}
     verdicts: list[Verdict] = []
     for turn in (turn for turn in table.visible_turns if turn.label == label):

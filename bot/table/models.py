@@ -71,7 +71,7 @@ class Channel(Value):
 
 
 class DeletedMessage(Value):
-    """A channel message that was deleted in Slack, and the asker's answer to that. See `withdrawal`."""
+    """A channel message that was deleted in Slack, and the asker's answer to that. See `steering.withdraw`."""
 
     ts: str
     rest_is_kept: bool = False

@@ -5,7 +5,7 @@ synthesis that nobody asked for. So they are safe to show or to serialise, and n
 """
 
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny
 
@@ -105,25 +105,21 @@ class PublicView(Value):
     """A public roundtable together with its long texts."""
 
     table: PublicRoundtable
-    answers_by_turn: dict[int, Answer]
-    syntheses_by_draft: dict[int, Synthesis]
+    texts: dict[str, SerializeAsAny[BaseModel]]  # By the `text_key` of a turn, a draft or the like.
     replies: list[Reply]
-    feature_texts: dict[str, SerializeAsAny[BaseModel]] = Field(default_factory=dict)  # By their keys.
 
     @property
     def answers(self) -> list[tuple[Turn, Answer]]:
-        return [(turn, self.answer(turn)) for turn in self.table.answered if turn.id in self.answers_by_turn]
+        return [(turn, self.answer(turn)) for turn in self.table.answered if turn.text_key in self.texts]
 
     def answer(self, turn: Turn) -> Answer:
-        return self.answers_by_turn[turn.id]
+        return cast(Answer, self.texts[turn.text_key])
 
     def synthesis(self, draft: Draft) -> Synthesis:
-        return self.syntheses_by_draft[draft.id]
+        return cast(Synthesis, self.texts[draft.text_key])
 
-    def feature_text(self, key: str, kind: type[M]) -> M | None:
-        """None if nothing is stored under this key yet."""
-        found = self.feature_texts.get(key)
-        return found if isinstance(found, kind) else None
+    def texts_of(self, kind: type[M]) -> dict[str, M]:
+        return {key: text for key, text in self.texts.items() if isinstance(text, kind)}
 
 
 class PromptView(PublicView):

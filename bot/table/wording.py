@@ -193,7 +193,7 @@ def not_found_line(turn: Turn, answer: Answer) -> str:
 
 def quotation_remark(view: PublicView, quotation: Quotation) -> str:
     """What a reader must know beside a seat's words, wherever they are repeated. Empty if there is nothing."""
-    answer = view.answers_by_turn.get(quotation.turn)
+    answer = next((each for turn, each in view.answers if turn.id == quotation.turn), None)
     is_doubtful = answer and any(each in quotation.text for each in answer.quotations_not_found)
     doubt = _("what it quotes was not found in the sources") if is_doubtful else ""
     return clauses([letter_key(quotation.letters), doubt])

@@ -2,7 +2,7 @@
 
 import tempfile
 
-from bot.core.features import feature_parts
+from bot.core.features import feature_entries
 from bot.core.i18n import _
 from bot.sources.models import Source
 from bot.sources.rules import TAKE_OUT_SOURCE, removable_by
@@ -138,5 +138,5 @@ DIALOGS: Dialogs = {
     actions.REPLACE_PASTE: replace_paste,
     actions.ADD_SOURCE: add_source,
     actions.GET_RECORD: get_record,
-    **{action: dialog for each in feature_parts("terminal", "DIALOGS") for action, dialog in each.items()},
+    **feature_entries("terminal", "DIALOGS"),
 }

@@ -14,11 +14,10 @@ from bot.api.result import FoundDecision, Links, Result
 from bot.api.result_parts import Shape
 from bot.core.notice import Notice, Verbatim
 from bot.decisions.models import ImportedFile
-from bot.inquiry.models import InquiryAnswer
 from bot.options.models import Assessment
-from bot.synthesis.models import Synthesis, Verdict
+from bot.store.formats import long_texts
+from bot.synthesis.models import Verdict
 from bot.table.events import Note, SynthesisShown
-from bot.table.model_call import Answer
 from bot.table.models import Reply, Status
 from bot.table.notices import Revealed
 from bot.table.public_view import PublicRoundtable, PublicView
@@ -103,9 +102,7 @@ def result_of(choices):
     table = PublicRoundtable.of(filled(Roundtable, choices))
     view = PublicView(
         table=table,
-        answers_by_turn={each.id: filled(Answer, choices) for each in table.visible_turns},
-        syntheses_by_draft={1: filled(Synthesis, choices)},
-        feature_texts={each.text_key: filled(InquiryAnswer, choices) for each in table.inquiries},
+        texts={key: filled(kind.model, choices) for key, kind in long_texts(table).items()},
         replies=[filled(Reply, choices)],
     )
     links = Links(thread="thread", record="record")

@@ -10,7 +10,7 @@ from bot.table.public_view import PublicView
 
 
 def view_of(characters):
-    return PublicView.model_construct(answers_by_turn={0: Answer.model_construct(text="a" * characters)})
+    return PublicView.model_construct(texts={"answer:0": Answer.model_construct(text="a" * characters)})
 
 
 async def test_work_on_short_texts_is_done_at_once():

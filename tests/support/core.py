@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from bot.store.formats import feature_texts
+from bot.store.formats import long_texts
 from bot.table import flow, results
 from bot.table.model_call import Answer
 from bot.table.models import Participant, Person
@@ -44,9 +44,7 @@ def view_of(table):
     public, texts = PublicRoundtable.of(table), table.unsaved_texts
     return PromptView(
         table=public,
-        answers_by_turn={turn.id: texts[turn.text_key] for turn in public.visible_turns},
-        syntheses_by_draft={draft.id: texts[draft.text_key] for draft in public.visible_drafts},
         replies=[],
-        feature_texts={key: texts[key] for key in feature_texts(public) if key in texts},
+        texts={key: texts[key] for key in long_texts(public) if key in texts},
         source_texts={each.id: texts[each.text_key] for each in table.admitted_sources},
     )

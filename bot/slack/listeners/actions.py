@@ -4,17 +4,18 @@ import asyncio
 import time
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from bot.core.errors import Refusal, Stale
-from bot.core.features import feature_parts
+from bot.core.features import feature_entries, feature_parts
 from bot.core.i18n import _
 from bot.documents.model import Unreadable
 from bot.slack.client.api import Rejected, SlackError
 from bot.slack.delivery.obstacles import remains_memo
 from bot.slack.evidence.links import file_id, upload_source
 from bot.slack.listeners.home import refresh_later, refreshing
-from bot.slack.listeners.interaction import ActionForm, Handler, Interaction, Listeners, showing
+from bot.slack.listeners.interaction import ActionForm, Handler, Interaction, showing
 from bot.slack.views import forms
 from bot.slack.views.blocks import Ref
 from bot.slack.views.controls import confirmation, private_question
@@ -110,7 +111,6 @@ async def _read_sources(act: Interaction, form: Submission) -> list[Source]:
     return act.space.sources_in(form.links("links"), form.files("files"), await act.person())
 
 
-FEATURE_LISTENERS: tuple[Listeners, ...] = feature_parts("slack_listeners", "LISTENERS")
 ACTION_FORMS: tuple[ActionForm[Any], ...] = (
     ActionForm("brief", actions.EDIT_BRIEF, showing(forms.brief), _read_brief),
     ActionForm("round", actions.RESPONSE_ROUND, showing(forms.response_round), _read_round),
@@ -124,7 +124,7 @@ ACTION_FORMS: tuple[ActionForm[Any], ...] = (
     ActionForm("paste", actions.PASTE, _show_paste, _read_paste),
     ActionForm("replace_paste", actions.REPLACE_PASTE, _show_replace_paste, _read_paste),
     ActionForm("sources", actions.ADD_SOURCE, showing(forms.sources), _read_sources),
-    *(form for feature in FEATURE_LISTENERS for form in feature.forms),
+    *chain(*feature_parts("slack_listeners", "FORMS")),
 )
 FORM_OF_ACTION = {form.action: form for form in ACTION_FORMS}
 
@@ -242,7 +242,7 @@ _OWN_HANDLERS: dict[AnyAction, Handler] = {
 
 ACTION_BUTTONS: dict[str, Handler] = {
     **{action.id: _button_handler(action) for action in actions.ACTIONS.values()},
-    **{action_id: handler for feature in FEATURE_LISTENERS for action_id, handler in feature.buttons.items()},
+    **feature_entries("slack_listeners", "BUTTONS"),
 }
 
 
@@ -261,7 +261,7 @@ async def make_offer(act: Interaction, table_id: str, words: str) -> None:
     await engine.cache.set_for(table.id, ref.key, words, for_s=OFFER_S)
     replies = sum(not reply.to_bot for reply in await act.space.replies(table))
     public = PublicRoundtable.of(table)
-    others = [each.offer_button(public, words, ref) for each in FEATURE_LISTENERS if each.offer_button]
+    others = [button(public, words, ref) for button in feature_parts("slack_views", "offer_button")]
     await act.show(offer(public, words, replies, ref, others))
 
 

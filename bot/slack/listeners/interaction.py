@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import json
 import time
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,7 +14,7 @@ from redis.exceptions import RedisError
 
 from bot.core.errors import Refusal
 from bot.core.i18n import N_, _
-from bot.engine.engine import Gone
+from bot.engine.engine import Gone, Terms
 from bot.slack.client.api import PATIENCE_S, Json, SlackError
 from bot.slack.delivery.obstacles import mark_as_lost
 from bot.slack.delivery.receipts import Receipt
@@ -143,7 +143,7 @@ class Interaction:
         """Take an action in this person's name, at the step that their button or form was drawn at."""
         await self.table()
         by = await self.person()
-        terms = {"step": self.ref.step, "overrules_credential_check": overrules_credential_check}
+        terms = Terms(step=self.ref.step, overrules_credential_check=overrules_credential_check)
         with self._noting_loss():
             table = await self.space.engine.perform(self.ref.id, action, by, *arguments, **terms)
         self.took_effect, self.thread_is_gone = True, table.deleted
@@ -318,17 +318,6 @@ class ActionForm(Generic[A]):
     read: Callable[[Interaction, Submission], Awaitable[A]]
     on_home: bool = False  # The Home tab can open it, and so is drawn again after a submission.
     more: MoreFields | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Listeners:
-    """All that one feature listens to in Slack."""
-
-    forms: Sequence[ActionForm[Any]]
-    # By action id: the buttons that are no action, and the actions that carry an argument in their button.
-    buttons: Mapping[str, Handler] = field(default_factory=dict)
-    # Its button in the offer that answers a mention, given the mention's words.
-    offer_button: Callable[[PublicRoundtable, str, Ref], Json | None] | None = None
 
 
 def showing(draw: Callable[[PublicRoundtable, str], Json]) -> Show:
