@@ -23,7 +23,6 @@ from bot.documents.file import decode
 from bot.documents.model import Unreadable
 from bot.record.files import owner_of
 from bot.record.madr import with_english_headings
-from bot.store.index import Index, load_all_public
 from bot.store.roundtables import RoundtableStore
 from bot.table.models import Channel, Person
 from bot.table.public_view import PublicRoundtable
@@ -305,9 +304,8 @@ Effect = Literal["new", "updated", "unchanged", "removed"]
 
 async def store_adrs(store: RoundtableStore, channel: Channel, folder: AdrFolder) -> Counter[Effect]:
     """Add the new ones, bring the others up to date, and remove templates that were taken for ADRs. Nothing is posted."""
-    index = Index(store)
-    await index.catch_up()
-    tables = await load_all_public(store, [entry.id for entry in await index.entries([channel.id])])
+    await store.update_index()
+    tables = await store.load_all_public([entry.id for entry in await store.index.entries([channel.id])])
     in_log = {table.id for table in tables}
     distinct = list(
         {each.file.digest: each for each in folder.adrs if each.exported_from not in in_log}.values()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import product
 
 from bot.decisions.ranking import Hit, Matches, Term, closest, parse, rank, terms_of
-from bot.store.index import CHANNELS_AT_ONCE, Index
+from bot.store.derived import CHANNELS_AT_ONCE
 from bot.store.roundtables import RoundtableStore
 from bot.store.search_entries import needle, tag
 from bot.text.words import LANGUAGES
@@ -79,7 +79,7 @@ class Searcher:
     async def matches(self, terms: list[Term], channels: Sequence[str], *, decided_only: bool) -> Matches:
         if not terms:
             return Matches()
-        await Index(self._store).catch_up()
+        await self._store.update_index()
         arguments = [str(len(terms))]
         for language, decided in product(LANGUAGES, [True] if decided_only else [True, False]):
             arguments += [tag(language, decided=decided), *(needle(term, language) for term in terms)]

@@ -9,8 +9,7 @@ from bot.decisions.ranking import Matches, parse, rank
 from bot.decisions.search import Searcher
 from bot.decisions.wording import not_in_force, row_lines
 from bot.settings import Settings
-from bot.store.index import Index, all_stores
-from bot.store.roundtables import RoundtableStore
+from bot.store.roundtables import RoundtableStore, all_stores
 from bot.store.search_entries import TERMINAL
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.text.markdown import printable
@@ -32,8 +31,8 @@ async def find(settings: Settings, query: str, *, channel_id: str | None, limit:
     store_of: dict[str, RoundtableStore] = {}
     async with all_stores(settings, if_lost="Redis stopped answering. Search again.") as stores:
         for store in stores:
-            await Index(store).catch_up()
-            channels = [channel_id] if channel_id else [TERMINAL, *await Index(store).channels()]
+            await store.update_index()
+            channels = [channel_id] if channel_id else [TERMINAL, *await store.index.channels()]
             found = await Searcher(store).matches(terms, channels, decided_only=False)
             store_of |= {hit.id: store for hit in found.found}
             matches.add(found)

@@ -36,7 +36,6 @@ from bot.slack.views.form_fields import (
 from bot.slack.views.text import clip, labelled_block
 from bot.slack.workspace import Workspace
 from bot.store.cache import LONGEST_OWNED_S
-from bot.store.index import Index, load_all_public, load_public
 from bot.table.models import Person
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.roundtable import Roundtable
@@ -208,7 +207,7 @@ async def _superseded_in(space: Workspace, table: Roundtable, form: Submission) 
         return current
     if chosen == NONE:
         return None
-    earlier = await load_public(space.engine.store, chosen)
+    earlier = await space.engine.store.load_public(chosen)
     if earlier is None or not earlier.decision:  # The other rules are checked as the decision is saved.
         raise Refusal(_(NOT_SUPERSEDABLE))
     return link_to(earlier, await root_link(space.engine.store, space.api.installation, earlier))
@@ -218,10 +217,10 @@ async def _candidates(space: Workspace, table: Roundtable) -> list[DecisionLink]
     assert table.channel
     store, channels = space.engine.store, [table.channel.id]
     closest = await Searcher(store).search(table.question.replace('"', " "), channels, decided_only=True)
-    entries = await Index(store).entries(channels)
+    entries = await store.index.entries(channels)
     latest = [each.id for each in entries if each.status in ("decided", "reopened")]
     ids = list(dict.fromkeys([*(hit.id for hit in closest[:CLOSEST]), *latest]))[:MAX_OPTIONS]
-    found = await load_all_public(store, ids)
+    found = await store.load_all_public(ids)
     return [link_to(each, None) for each in found if may_supersede(table, each)]
 
 

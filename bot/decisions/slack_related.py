@@ -6,7 +6,6 @@ from bot.decisions.related import MAX_RELATED
 from bot.decisions.search import Searcher
 from bot.slack.client.api import SlackError
 from bot.slack.client.directory import Directory
-from bot.store.index import Index
 from bot.store.roundtables import RoundtableStore
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Roundtable
@@ -21,7 +20,7 @@ async def related_decisions(store: RoundtableStore, directory: Directory, table:
     channel's decisions are given.
     """
     assert table.channel
-    hits = await Searcher(store).related(table.question, sorted(await Index(store).channels()))
+    hits = await Searcher(store).related(table.question, sorted(await store.index.channels()))
     audience = _Audience(directory, table.channel.id)
     related: list[str] = []
     for hit in hits:

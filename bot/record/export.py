@@ -14,8 +14,7 @@ from bot.record.madr import write_decisions
 from bot.record.markdown import record
 from bot.settings import Settings
 from bot.store.channel_settings import ChannelSettingsStore
-from bot.store.index import all_stores
-from bot.store.roundtables import RoundtableStore
+from bot.store.roundtables import RoundtableStore, all_stores
 from bot.table.models import Channel
 from bot.table.public_view import PublicView
 from bot.table.roundtable import Roundtable

@@ -12,8 +12,7 @@ from bot.decisions.search import Searcher
 from bot.decisions.tally import Tally
 from bot.slack.client.api import Json, OutcomeUnknown
 from bot.slack.workspace import Workspace
-from bot.store.derived import ADMINS, IndexEntry
-from bot.store.index import Index
+from bot.store.derived import ADMINS, Index, IndexEntry
 from bot.table.actions import KEEP
 from bot.table.models import Person
 from bot.table.public_view import PublicRoundtable
@@ -111,8 +110,8 @@ class Listing:
 
 async def listing_for(space: Workspace, reader: Person, location: HomeLocation, *, top: int) -> Listing:
     """`top` is how many of each section to give, if `location` names none."""
-    index = Index(space.engine.store)
-    await index.catch_up()
+    await space.engine.store.update_index()
+    index = space.engine.store.index
     visible = await visible_channels(space, reader.id, await index.channels())
     entries = [] if location.query else await index.entries(visible.channels)
     by_section = _by_section(entries, reader, await _seals_waiting(index, entries, reader.id, visible))

@@ -31,7 +31,6 @@ from bot.store.cache import Cache
 from bot.store.channel_settings import ChannelSettingsStore
 from bot.store.claims import Lease
 from bot.store.client import connected
-from bot.store.index import Index
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
 from bot.store.server import redis_url_for
@@ -82,8 +81,8 @@ async def note_private_channels(settings: Settings, config: Config) -> None:
     try:
         async with slack_and_store(settings) as (api, store):
             directory = Directory(api, ChannelRules(config, ChannelSettingsStore(store.redis, store.keys)))
-            await Index(store).catch_up()
-            for channel_id in await Index(store).channels():
+            await store.update_index()
+            for channel_id in await store.index.channels():
                 await directory.channel(channel_id)
     except (SlackError, RedisError):
         raise SetupError(
@@ -182,12 +181,12 @@ async def follow_channel(space: Workspace, old_id: str, new_id: str) -> None:
 
     with suppress(Refusal):  # A newer release stored them.
         await space.engine.channel_settings.move(old_id, new_id)
-    index = Index(space.engine.store)
-    await index.catch_up()
-    for entry in await index.entries([old_id]):
+    store = space.engine.store
+    await store.update_index()
+    for entry in await store.index.entries([old_id]):
         with suppress(Refusal):  # It has been deleted meanwhile, or a newer release stored it.
             await space.engine.change(entry.id, move)
-    await index.forget_channel(old_id)
+    await store.index.forget_channel(old_id)
     log.warning("channel id changed: update any setting that names the old one", old=old_id, new=new_id)
 
 

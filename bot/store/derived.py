@@ -1,10 +1,16 @@
-"""What is kept beside a roundtable and derived from it. These commands run in the same atomic write."""
+"""What is kept beside a roundtable and derived from it, such as its entry in the summary index.
 
+The commands that keep it up to date run in the same atomic write as the roundtable.
+"""
+
+import asyncio
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from itertools import chain
+from typing import NamedTuple, cast
 
+from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from bot.decisions import tally
@@ -12,7 +18,7 @@ from bot.decisions.related import linked_ids
 from bot.positions.rules import ADD_POSITION, awaited_people
 from bot.store import search_entries
 from bot.store.claims import Ticket
-from bot.store.client import Command
+from bot.store.client import Command, RedisBacked
 from bot.store.keys import ERASED, Keys
 from bot.table.action import ENDED
 from bot.table.flow import guest_deadlines
@@ -21,10 +27,11 @@ from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import WORKING, Roundtable, Stage
 
 # The summary index holds `VERSION` and an `IndexEntry` as JSON. To change that, or an entry of the search index, raise
-# `VERSION`. Entries of any other version are ignored, and `Index.catch_up` writes them again.
+# `VERSION`. Entries of any other version are ignored, and `update_index` writes them again.
 VERSION = 8
 
 ADMINS = "admins"  # Stands for a user id, where no person answers for the program that asked.
+CHANNELS_AT_ONCE = 10  # Redis and the event loop get on with other work between batches.
 
 
 class IndexEntry(NamedTuple):
@@ -37,6 +44,32 @@ class IndexEntry(NamedTuple):
     waits_for: tuple[str, ...]  # User ids.
     positions_by: tuple[str, ...] | None = None  # Who has stated one. None unless a seal invites positions.
     scorecard: tally.Scorecard | None = None
+
+
+_ENTRY = TypeAdapter(IndexEntry)
+
+
+class Index(RedisBacked):
+    """The summary index, with which a list loads only the roundtables that it shows."""
+
+    async def channels(self) -> set[str]:
+        """Every channel that has had a roundtable."""
+        return set(await self._members(self.keys.channels))
+
+    async def entries(self, channels: Sequence[str]) -> list[IndexEntry]:
+        """These channels' roundtables, latest first."""
+        entries, tag = list[IndexEntry](), f"{VERSION} ".encode()
+        for start in range(0, len(channels), CHANNELS_AT_ONCE):
+            keys = map(self.keys.index, channels[start : start + CHANNELS_AT_ONCE])
+            stored = cast(list[list[bytes]], await asyncio.gather(*map(self.redis.hvals, keys)))
+            current = (each.removeprefix(tag) for each in chain(*stored) if each.startswith(tag))
+            entries += map(_ENTRY.validate_json, current)
+        return sorted(entries, key=lambda entry: entry.at, reverse=True)
+
+    async def forget_channel(self, channel_id: str) -> None:
+        """Drop the entries of a channel whose roundtables have all moved."""
+        await self.redis.delete(self.keys.index(channel_id), self.keys.search(channel_id))
+        await self.redis.zrem(self.keys.channels, channel_id)
 
 
 def on_write(keys: Keys, table: Roundtable) -> Iterator[Command]:

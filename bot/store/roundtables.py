@@ -1,19 +1,23 @@
 """Reading and writing roundtables. Written once for a real server and for the in-memory back end."""
 
+import asyncio
 import base64
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Literal
 
-from redis.exceptions import ResponseError
+from redis.exceptions import RedisError, ResponseError
 
 from bot import clock
-from bot.core.errors import NewerFormat
+from bot.core.errors import NewerFormat, SetupError
 from bot.decisions.related import as_quoted, linked_ids
+from bot.settings import Settings
 from bot.store import derived, formats, to_format_3
-from bot.store.client import EVEN_IF_FULL, Command, RedisBacked, is_full
+from bot.store.client import EVEN_IF_FULL, Command, RedisBacked, connected, is_full
+from bot.store.keys import Keys
+from bot.store.server import redis_url_for
 from bot.store.spending import Spending
 from bot.table.models import Reply
 from bot.table.public_view import PromptView, PublicRoundtable, PublicView
@@ -21,6 +25,7 @@ from bot.table.roundtable import REPLIES_KEY, Roundtable
 
 RECHECK_S = 4  # How soon the sweep looks at a roundtable that its own process may have dropped.
 SWEEP_BATCH = 200
+LOADS_AT_ONCE = 50  # A channel can hold thousands, which are too many for one round trip or for a pool.
 DELETED_NOTE_S = 90 * 86400  # How long it is remembered that a person deleted a roundtable.
 
 Removal = Literal["deleted", "expired"]
@@ -54,6 +59,10 @@ class RoundtableStore(RedisBacked):
     def spending(self) -> Spending:
         return Spending(self.redis, self.keys)
 
+    @property
+    def index(self) -> derived.Index:
+        return derived.Index(self.redis, self.keys)
+
     async def load(self, table_id: str) -> Stored | None:
         stored_format, version, state = await self._fields(table_id, ["format", "version", "state"])
         if not state:
@@ -69,6 +78,20 @@ class RoundtableStore(RedisBacked):
         with suppress(NewerFormat):
             return await self.load(table_id)
         return None
+
+    async def load_public(self, table_id: str) -> PublicRoundtable | None:
+        """What may be seen of a roundtable. None if it is gone or withdrawn, or if it cannot be read."""
+        stored = await self.load_if_readable(table_id)
+        if stored is None or stored.table.deleted or stored.table.is_withdrawn:
+            return None
+        return PublicRoundtable.of(stored.table)
+
+    async def load_all_public(self, ids: Sequence[str]) -> list[PublicRoundtable]:
+        """Those of these roundtables that can be read, in the same order."""
+        tables: list[PublicRoundtable | None] = []
+        for start in range(0, len(ids), LOADS_AT_ONCE):
+            tables += await asyncio.gather(*map(self.load_public, ids[start : start + LOADS_AT_ONCE]))
+        return [table for table in tables if table]
 
     async def load_if_idle(self, table_id: str, since: float) -> Stored | None:
         """The roundtable, if nobody has touched it since this time.
@@ -174,6 +197,21 @@ class RoundtableStore(RedisBacked):
         """Every roundtable, or those that nobody has touched since this time. The least recent come first."""
         return await self._members(self.keys.active, 0, idle_since)
 
+    async def update_index(self) -> None:
+        """Index whatever another release stored, for lists and for search. With nothing to do, this costs two counts."""
+        keys, version = self.keys, derived.VERSION
+        if await self.redis.zcount(keys.indexed, version, version) >= await self.redis.zcard(keys.active):
+            return
+        indexed = await self._members(keys.indexed, version, version)
+        for table_id in set(await self.ids()).difference(indexed):
+            if stored := await self.load_if_readable(table_id):
+                commands = list(derived.index_on_write(keys, stored.table))
+                # Its messages may not show what stands, so the sweep has them drawn again.
+                if linked_ids(stored.table):
+                    commands.append(("ZADD", keys.due, 0, table_id))
+                # If it has changed meanwhile, that write has brought its own entry.
+                await self._write_if({keys.table(table_id): stored.version}, commands)
+
     async def quoting(self, table: Roundtable, update: Callable[[list[Roundtable]], None]) -> list[Stored]:
         """The roundtables to save together with this one, once its decision has changed or is to be removed.
 
@@ -226,6 +264,19 @@ class RoundtableStore(RedisBacked):
                 yield "HDEL", key, f"text:{name}"
             else:
                 yield "HSET", key, f"text:{name}", formats.encode(value)
+
+
+@asynccontextmanager
+async def all_stores(settings: Settings, *, if_lost: str) -> AsyncIterator[list[RoundtableStore]]:
+    """For a short command: the store of each workspace, and the terminal's. `if_lost` is said if Redis fails."""
+    before, after = Keys("*").active.split("*")
+    async with redis_url_for(settings) as url, connected(url) as redis:
+        try:
+            keys = redis.scan_iter(f"{before}*{after}", count=1000, _type="zset")
+            workspaces = {key.decode().removeprefix(before).removesuffix(after) async for key in keys}
+            yield [RoundtableStore(redis, Keys(each)) for each in sorted(workspaces)]
+        except RedisError:
+            raise SetupError(if_lost) from None
 
 
 def _view_keys(public: PublicRoundtable) -> list[str]:

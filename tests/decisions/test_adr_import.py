@@ -11,7 +11,6 @@ from bot.decisions.adr_import import read_folder, store_adrs
 from bot.decisions.adr_reading import date_in, parse_adr
 from bot.decisions.adr_status import status_of
 from bot.store.client import connected
-from bot.store.index import load_all_public
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
 from bot.table.models import Channel
@@ -240,7 +239,7 @@ async def imported(store, root):
 
 
 async def decisions(store):
-    return sorted(table.decision.what for table in await load_all_public(store, await store.ids()))
+    return sorted(table.decision.what for table in await store.load_all_public(await store.ids()))
 
 
 def write(folder, **decisions):
@@ -314,7 +313,7 @@ async def test_importing_again_corrects_what_format_2_stored(tmp_path, store, pl
     await as_format_2_stored_them(store)
 
     assert await imported(store, here.rename(tmp_path / place)) == {"updated": 2, "removed": 1}
-    tables = await load_all_public(store, await store.ids())
+    tables = await store.load_all_public(await store.ids())
     assert {(t.decision.what, t.imported.standing) for t in tables} == {
         ("Go.", "unknown"),
         ("Use SQS.", "rejected"),

@@ -24,7 +24,6 @@ from bot.slack.delivery.slack_thread import SlackThread
 from bot.slack.views.channel_message import root
 from bot.slack.views.post import Attachment, Message, Post
 from bot.slack.views.thread import RECORD, thread
-from bot.store.index import load_all_public
 from bot.store.roundtables import RoundtableStore
 from bot.table import results
 from bot.table.public_view import PublicView
@@ -127,7 +126,7 @@ class Delivery:
 
     async def _renew_links(self) -> None:
         """Earlier releases left a link as it was when the decision that it names was amended."""
-        for quoted in await load_all_public(self._engine.store, sorted(linked_ids(self._table))):
+        for quoted in await self._engine.store.load_all_public(sorted(linked_ids(self._table))):
             if stale_links(self._table, quoted):
                 await self._engine.change(self._table.id, partial(renew_links_to, quoted))
                 raise NotYet(AT_ONCE_S)
@@ -135,7 +134,7 @@ class Delivery:
     async def _related(self) -> list[Related]:
         """If one has changed or gone, all are drawn again in today's words. So their channels are checked first."""
         table, store, receipt = self._table, self._engine.store, self._receipts[RELATED]
-        stored = await load_all_public(store, table.related)
+        stored = await store.load_all_public(table.related)
         links = await asyncio.gather(
             *(root_link(store, self._thread.api.installation, each) for each in stored)
         )

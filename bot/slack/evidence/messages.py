@@ -27,7 +27,6 @@ from bot.slack.evidence.links import (
 )
 from bot.sources import notices
 from bot.sources.models import MAX_SOURCES, Evidence, Source
-from bot.store.index import load_public
 from bot.store.roundtables import RoundtableStore
 from bot.table.public_view import PublicRoundtable
 
@@ -115,7 +114,7 @@ async def read_slack_source(files: SlackFiles, store: RoundtableStore, access: A
         return await files.read_source(access)
     async with asking_slack():
         if kind == "decision":  # Its channel is checked as a thread's is.
-            earlier = await load_public(store, location)
+            earlier = await store.load_public(location)
             if earlier is None or earlier.channel is None:
                 raise Unreadable(DecisionGone())
             await access.open_channel(earlier.channel.id)
@@ -162,7 +161,7 @@ async def _read_thread(
     if not thread:
         raise Unreadable(notices.NotInSlack(reason="message_deleted"))
     table_id = threads.roundtable_of(thread[0])
-    earlier = await load_public(store, table_id) if table_id else None
+    earlier = await store.load_public(table_id) if table_id else None
     if earlier and earlier.channel and earlier.channel.id == origin.id:
         return await _read_earlier(api, store, access, earlier), []
     left_out = range(FIRST_MESSAGES, len(thread) - NEWEST_MESSAGES)
