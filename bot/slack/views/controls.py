@@ -167,10 +167,8 @@ def controls(table: PublicRoundtable) -> Message | None:
     go under the app's own.
     """
     if table.stage is Stage.ASKING:
-        summary = _("{asker}, this roundtable is waiting for a next step.").format(
-            asker=mention(table.responsible)
-        )
-        return Message(public_question(table), notification=summary)
+        waiting = _("{asker}, this roundtable is waiting for a next step.")
+        return Message(public_question(table), notification=waiting.format(asker=mention(table.responsible)))
     offered = actions.offered(table)
     blocks = _missing_answers(table) if actions.PASTE in offered and table.stage not in ENDED else []
     if actions.REPLACE_PASTE in offered:

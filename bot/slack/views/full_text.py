@@ -21,10 +21,10 @@ def with_full_text(message: dict[str, Any], *, is_edit: bool = False) -> dict[st
     If the `text` that it came with mentions someone, that stays in front, since it is what their notification
     should say. Otherwise it would only make a screen reader say the same thing twice.
     """
-    summary, body = message.get("text") or "", _text_of(message.get("blocks"))
-    if body and "<@" in summary and not body.startswith(summary):
-        body = f"{summary}\n{body}"
-    if not (text := body or summary):
+    given, shown = message.get("text") or "", _text_of(message.get("blocks"))
+    if shown and "<@" in given and not shown.startswith(given):
+        shown = f"{given}\n{shown}"
+    if not (text := shown or given):
         return message
     return message | {"text": clip_bytes(_without_links(text) if is_edit else text, MAX_TEXT_BYTES)}
 

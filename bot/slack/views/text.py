@@ -20,7 +20,6 @@ MAX_GRID_ROWS = 100
 MAX_GRID_COLUMNS = 20
 MAX_TEXT_ELEMENT = 3_000
 
-
 MAX_FALLBACK_BYTES = 300
 ELLIPSIS = "…"
 
@@ -88,7 +87,7 @@ def clip_bytes(text: str, max_bytes: int) -> str:
 
 
 def fallback(text: str) -> str:
-    """The short line that notifications show in place of a message's blocks."""
+    """One short, escaped line, for a notification or a message without blocks."""
     return clip_bytes(escape(one_line(text)), MAX_FALLBACK_BYTES)
 
 
