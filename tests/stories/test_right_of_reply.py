@@ -63,6 +63,22 @@ async def test_the_record_is_uploaded_once_if_the_seats_confirm_soon_and_the_con
     assert methods.count("files.completeUploadExternal") == 1 and "chat.delete" not in methods
 
 
+async def test_using_the_menu_in_a_synthesis_does_not_undo_the_seats_replies(team):
+    release = asyncio.Event()
+    seats_reply(team, gpt=held(release))
+    thread = await team.ask(AUTO)
+    await team.until(lambda: thread.confirming)
+    team.slack.faults.delay("response_url", 60)
+    await team.ann.click(thread.syntheses[0], "Ask the Host")
+    await team.until(lambda: team.ann.modal)
+
+    release.set()
+    await thread.concluded()
+    await team.clock.move(seconds=60)
+    await team.idle()
+    assert not thread.confirming and thread.syntheses[0].actions == ["Show quotations"]
+
+
 async def test_a_seat_gets_its_own_answer_and_what_is_credited_to_it_and_nothing_else(team):
     await team.start(seats=[team.seat("Claude", search=True), team.seat("GPT")])
     team.providers.script("claude-seat", Reply(VIEWS["claude-seat"], citations=["https://example.com/a"]))

@@ -219,13 +219,12 @@ class Interaction:
 
     async def reset_menu(self) -> None:
         """A select keeps showing its last choice, which cannot be chosen again, until its block has a new id."""
-        if not (message := self.body.get("message")):
+        blocks = self.body.get("message", {}).get("blocks", [])
+        rows = [block for block in blocks if block["type"] == "actions"]
+        # With a second row, the menu stands in a synthesis that is about to be amended. This copy could undo that.
+        if len(rows) != 1:
             return
-        used = self.action["block_id"]
-        blocks = [
-            block | {"block_id": self.request_id} if block["block_id"] == used else block
-            for block in message["blocks"]
-        ]
+        rows[0]["block_id"] = self.request_id
         with suppress(SlackError):
             await self.space.api.respond(
                 self.body["response_url"], {"replace_original": True, "blocks": blocks}
