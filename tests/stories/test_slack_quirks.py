@@ -37,6 +37,18 @@ async def test_the_seats_are_called_only_once_the_channel_message_is_there(team)
     assert min(each.started for each in team.providers.requests) > thread.root.arrived_at
 
 
+async def test_a_bare_command_opens_the_form_even_if_its_empty_text_is_left_out(team, monkeypatch):
+    send = team.slack.link.send
+
+    def send_without_text(kind, payload):
+        return send(kind, {name: value for name, value in payload.items() if name != "text"})
+
+    monkeypatch.setattr(team.slack.link, "send", send_without_text)
+    await team.start()
+    await team.ann.command(team.channel)
+    assert "Question" in (await team.until(lambda: team.ann.modal)).fields
+
+
 async def test_a_mention_that_an_edit_adds_starts_one_roundtable(team):
     await team.start()
     message = await team.ann.say(team.channel, QUESTION)

@@ -48,7 +48,8 @@ class Interaction:
 
     @property
     def is_command(self) -> bool:
-        return "text" in self.body
+        """A stored command lacks its `command` field, and a bare one may lack `text`."""
+        return "user_id" in self.body
 
     @property
     def action(self) -> Json:
