@@ -31,7 +31,6 @@ from bot.api.tools import mcp_server
 from bot.core.http import BearerTokens, host_check, hosting, read_tokens, rpc_error
 from bot.core.i18n import _
 from bot.slack.client.api import Rejected
-from bot.slack.delivery.receipts import Receipt
 from bot.slack.views.thread import RECORD
 from bot.slack.workspace import Workspace
 from bot.sources.allowance import SMALL_BYTES, MemoryPool
@@ -229,8 +228,7 @@ class SlackVenue:
         if not (table.channel and (root_ts := await self.space.root_ts(table.id))):
             return Links()
         permalink = self.space.api.installation.permalink
-        stored = await self.space.engine.store.receipt(table.id, f"{RECORD}:{table.record_edition}")
-        record_ts = next(iter(Receipt.decode(stored).ts), None) if stored else None
+        record_ts = (await self.space.receipt(table.id, f"{RECORD}:{table.record_edition}")).first_ts
         return Links(
             thread=permalink(table.channel.id, root_ts),
             record=permalink(table.channel.id, record_ts, root_ts) if record_ts else None,

@@ -18,7 +18,6 @@ from bot.decisions.related import NOT_SUPERSEDABLE, link_to, may_supersede
 from bot.decisions.rules import DECIDE, RECORD_OUTCOME, RECORD_RESULTS, USE_AS_SOURCE, NewDecision
 from bot.decisions.search import Searcher
 from bot.slack.client.api import Json, SlackError
-from bot.slack.delivery.thread_sync import root_link
 from bot.slack.listeners.home import refreshing
 from bot.slack.listeners.interaction import ActionForm, Handler, Interaction, showing
 from bot.slack.views.blocks import Ref, context, modal, section
@@ -210,7 +209,7 @@ async def _superseded_in(space: Workspace, table: Roundtable, form: Submission) 
     earlier = await space.engine.store.load_public(chosen)
     if earlier is None or not earlier.decision:  # The other rules are checked as the decision is saved.
         raise Refusal(_(NOT_SUPERSEDABLE))
-    return link_to(earlier, await root_link(space.engine.store, space.api.installation, earlier))
+    return link_to(earlier, await space.link(earlier))
 
 
 async def _candidates(space: Workspace, table: Roundtable) -> list[DecisionLink]:

@@ -141,7 +141,7 @@ class Workspace:
         assert table.channel
         return await self.directory.has_outsiders(table.channel.id)
 
-    async def link(self, table: Roundtable) -> str | None:
+    async def link(self, table: RoundtableState) -> str | None:
         return await root_link(self.engine.store, self.api.installation, table)
 
     async def report_lost(self, table: Roundtable, cause: str) -> None:

@@ -66,6 +66,15 @@ class Interaction:
         """Where the clicked message is. It is empty for other requests."""
         return dict(self.body.get("container", {}))
 
+    @property
+    def event(self) -> Json:
+        """If a direct message's text was edited, this is that message, in the form in which an edited mention comes."""
+        event: Json = self.body.get("event", {})
+        before, after = event.get("previous_message"), event.get("message")
+        if before and after and "edited" in after and before.get("text") != after.get("text"):
+            return {"channel": event["channel"], "channel_type": event.get("channel_type"), **after}
+        return event
+
     @cached_property
     def ref(self) -> Ref:
         """What the pressed button, the chosen entry of a menu, or else the submitted form, carries."""
@@ -175,9 +184,10 @@ class Interaction:
 
     async def show(self, blocks: list[Json]) -> None:
         """Show something to this person alone, as near as possible to where they acted."""
+        is_in_view = "view" in self.body and "trigger_id" in self.body and not self.body.get("response_url")
         if self.collected is not None:
             self.collected += blocks
-        elif self.body.get("response_url") or "view" not in self.body or "trigger_id" not in self.body:
+        elif not is_in_view:
             await self._show_in_channel(blocks)
         elif self.trigger_used or time.monotonic() - self.received_at > TRIGGER_LIFE_S:
             await self._post_dm(blocks=blocks)
@@ -260,15 +270,6 @@ class Interaction:
         if words is None:
             raise Refusal(_("That offer has lapsed. Mention me again, or use the buttons in the thread."))
         return words
-
-    @property
-    def event(self) -> Json:
-        """If a direct message's text was edited, this is that message, in the form in which an edited mention comes."""
-        event: Json = self.body.get("event", {})
-        before, after = event.get("previous_message"), event.get("message")
-        if before and after and "edited" in after and before.get("text") != after.get("text"):
-            return {"channel": event["channel"], "channel_type": event.get("channel_type"), **after}
-        return event
 
 
 def _short_hash(text: str) -> str:
