@@ -23,9 +23,9 @@ from bot.slack.delivery.obstacles import mark_as_lost
 from bot.slack.delivery.receipts import ROOT, Receipt, Receipts
 from bot.slack.delivery.slack_thread import CLOCK_SKEW_S, SlackThread
 from bot.slack.delivery.thread_sync import Delivery, root_link
-from bot.slack.evidence.files import SlackFiles
-from bot.slack.evidence.links import Access, as_slack_source, upload_source, without_known_files
-from bot.slack.evidence.messages import read_slack_source
+from bot.slack.evidence.access import Access
+from bot.slack.evidence.files import SlackFiles, upload_source, without_known_files
+from bot.slack.evidence.messages import as_slack_source, read_slack_source
 from bot.sources.models import Evidence, Source
 from bot.store.cache import Cache
 from bot.store.channel_settings import ChannelSettingsStore

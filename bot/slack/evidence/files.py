@@ -10,11 +10,18 @@ from bot.documents.model import SIGN_IN, SLACK_CANVAS, Hints, Unreadable
 from bot.slack.client.api import Json, Rejected, SlackApi
 from bot.slack.client.directory import PATIENT_NAME_WAIT_S, Directory
 from bot.slack.client.message_content import BlockText, unix_time
-from bot.slack.evidence.links import Access, asking_slack, file_id
-from bot.sources.models import Evidence
-from bot.sources.notices import BlocksNotRead, NotInSlack, Reason, ScopeMissing
+from bot.slack.evidence.access import Access, asking_slack
+from bot.sources.models import Evidence, Source
+from bot.sources.notices import BlocksNotRead, GenericName, NotInSlack, Reason, ScopeMissing
 from bot.sources.reader import Reader
+from bot.table.models import Person
 
+# A canvas, a list or another file: as a link, as a download, or as the desktop app shows it.
+_FILE_PATH = re.compile(
+    r"/(?:(?:docs|lists|files)/\w+/|files-pri/\w+-|canvas/|client/\w+/unified-files/(?:doc|list)/)(F[A-Z0-9]+)(?:/.*)?"
+)
+_FILE_ID = re.compile(r"F[A-Z0-9]+")
+_PLAIN_MODES = ("hosted", "snippet")
 _AS_WRITTEN = ("number", "date", "email", "phone", "rating")
 _FILE_HOSTS = ("files.slack.com", "files-origin.slack.com")
 _CANVAS_MODES = ("quip", "canvas")
@@ -27,7 +34,28 @@ _ABSENT: dict[str, Reason] = {
 _CANVAS_MENTION = re.compile(r"(?<!\w)(?:@[UW]|#[CG])(?=[A-Z]*\d)[A-Z0-9]{8,}\b")
 
 
-async def read_list(api: SlackApi, directory: Directory, file: Json) -> Evidence:
+def file_id(location: str) -> str | None:
+    """The id of the Slack file at a source's location, which is a link or the id itself."""
+    if _FILE_ID.fullmatch(location):
+        return location
+    return found[1] if (found := _FILE_PATH.fullmatch(urlsplit(location).path)) else None
+
+
+def upload_source(file: Json, by: Person) -> Source:
+    """A file that came with a message or a form. If it is not plain bytes, or is a stub, its id is kept."""
+    is_plain = file.get("mode", "hosted") in _PLAIN_MODES and file.get("url_private")
+    location = file["url_private"] if is_plain else file["id"]
+    return Source(kind="upload", name=file.get("name") or GenericName(of="file"), location=location, by=by)
+
+
+def without_known_files(files: list[Source], known: list[Source]) -> list[Source]:
+    """Each file once. Slack also attaches a file whose link is in the text, and a thread can repeat one."""
+    seen = {file_id(each.location) for each in known if each.kind in ("upload", "slack_file")}
+    by_id = {file_id(each.location) or each.location: each for each in files}
+    return [source for id_, source in by_id.items() if id_ not in seen]
+
+
+async def _read_list(api: SlackApi, directory: Directory, file: Json) -> Evidence:
     """A list as a table. Its CSV export would hold only the rows of one view, so the items are asked for."""
     items = await api.pages("slackLists.items.list", "items", list_id=file["id"])
     metadata = file.get("list_metadata") or {}
@@ -124,7 +152,7 @@ class SlackFiles:
     async def _read(self, file: Json, pictures_only: bool = False) -> Evidence:
         if file.get("mode") == "list":
             async with asking_slack(optional_scope="lists:read"):
-                return await read_list(self.api, self.directory, file)
+                return await _read_list(self.api, self.directory, file)
         if file.get("mode") == "external" or not file.get("url_private"):
             raise Unreadable(NotInSlack(reason="no_content"))
         data = await self._download(file["url_private"])

@@ -1,9 +1,11 @@
 """Messages in Slack as a source: a thread, another roundtable, and what is pasted or forwarded in a mention."""
 
 import asyncio
+import re
 from bisect import bisect_right
 from collections import deque
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from urllib.parse import parse_qs, urlsplit
 
 from bot.core.formatting import shorten
 from bot.core.notice import Notice
@@ -12,19 +14,12 @@ from bot.decisions.prompts import compact_form
 from bot.documents.model import Extract, Shortener, Unreadable
 from bot.documents.notices import CannotRead, NotSent
 from bot.slack.client import threads
-from bot.slack.client.api import Json, SlackApi
+from bot.slack.client.api import Installation, Json, SlackApi
 from bot.slack.client.directory import PATIENT_NAME_WAIT_S
 from bot.slack.client.message_content import MessageContent, is_forwarded, unix_time
 from bot.slack.delivery.thread_sync import root_link
-from bot.slack.evidence.files import SlackFiles
-from bot.slack.evidence.links import (
-    Access,
-    MessageAddress,
-    asking_slack,
-    message_address,
-    upload_source,
-    without_known_files,
-)
+from bot.slack.evidence.access import Access, asking_slack
+from bot.slack.evidence.files import SlackFiles, file_id, upload_source, without_known_files
 from bot.sources import notices
 from bot.sources.models import MAX_SOURCES, Evidence, Source
 from bot.store.roundtables import RoundtableStore
@@ -33,6 +28,7 @@ from bot.table.public_view import PublicRoundtable
 START_SHARE = 1 / 3  # Of the room. The rest is for the newest messages, where a discussion ends up.
 MIN_MESSAGE_SHARE = 1 / 5  # One message is cut no shorter than this, so that a pasted log crowds out little.
 
+_MESSAGE_PATH = re.compile(r"/archives/([A-Z0-9]+)/p(\d+)(\d{6})/?")
 _OLDEST, _NEWEST = 0, -1  # The two ends of a list of messages.
 _BETWEEN = "\n\n"
 _GAP = "[Messages left out here: {count}]"
@@ -105,6 +101,36 @@ def _cut(message: bytes, longest: int) -> str:
     if len(message) <= longest:
         return message.decode()
     return message[: longest - len(_CUT)].decode(errors="ignore") + _CUT
+
+
+@dataclass(frozen=True)
+class MessageAddress:
+    channel: str
+    ts: str
+    thread_ts: str  # The same as `ts` for a message that is not a reply.
+
+
+def message_address(url: str) -> MessageAddress | None:
+    parts = urlsplit(url)
+    if not (found := _MESSAGE_PATH.fullmatch(parts.path)):
+        return None
+    ts = f"{found[2]}.{found[3]}"
+    return MessageAddress(found[1], ts, parse_qs(parts.query).get("thread_ts", [ts])[0])
+
+
+def as_slack_source(link: Source, installation: Installation) -> Source:
+    """A link to a thread or a file in Slack becomes a source of that kind. Any other link stays as it is."""
+    try:
+        parts = urlsplit(link.location)
+    except ValueError:
+        return link
+    if parts.netloc != urlsplit(installation.url).netloc and not f".{parts.hostname}".endswith(".slack.com"):
+        return link
+    if message_address(link.location):
+        return link.model_copy(update={"kind": "thread", "name": notices.GenericName(of="thread")})
+    if file_id(link.location):
+        return link.model_copy(update={"kind": "slack_file", "name": notices.GenericName(of="slack_file")})
+    return link
 
 
 async def read_slack_source(files: SlackFiles, store: RoundtableStore, access: Access) -> Evidence:

@@ -13,7 +13,7 @@ from bot.core.i18n import _
 from bot.documents.model import Unreadable
 from bot.slack.client.api import Rejected, SlackError
 from bot.slack.delivery.obstacles import remains_memo
-from bot.slack.evidence.links import file_id, upload_source
+from bot.slack.evidence.files import file_id, upload_source
 from bot.slack.listeners.home import refresh_later, refreshing
 from bot.slack.listeners.interaction import ActionForm, Handler, Interaction, showing
 from bot.slack.views import forms

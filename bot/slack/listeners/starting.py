@@ -19,7 +19,7 @@ from bot.options.names import split_names
 from bot.slack.client import threads
 from bot.slack.client.api import Json, SlackError
 from bot.slack.client.message_content import MessageContent, has_more_than_text
-from bot.slack.evidence.links import without_known_files
+from bot.slack.evidence.files import without_known_files
 from bot.slack.listeners.actions import make_offer
 from bot.slack.listeners.home import show_list
 from bot.slack.listeners.interaction import Interaction

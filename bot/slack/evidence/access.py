@@ -1,91 +1,25 @@
-"""Sources in Slack: telling which links and files are there, and who may bring them to a roundtable."""
+"""Who may bring a thread or a file to a roundtable, since the bot can see much that the asker cannot."""
 
 import asyncio
-import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from urllib.parse import parse_qs, urlsplit
 
 from bot.config import Config
 from bot.documents.model import TIME_LIMIT_S, Unreadable
-from bot.slack.client.api import Installation, Json, Rejected, SlackError
+from bot.slack.client.api import Json, Rejected, SlackError
 from bot.slack.client.directory import Directory
 from bot.sources.models import Source
-from bot.sources.notices import GenericName, NotInSlack, ScopeMissing, SlackRefused, SlackTooSlow
+from bot.sources.notices import NotInSlack, ScopeMissing, SlackRefused, SlackTooSlow
 from bot.table.models import CLIENT_PREFIX, Channel, Person
 from bot.table.roundtable import Roundtable
-
-_MESSAGE_PATH = re.compile(r"/archives/([A-Z0-9]+)/p(\d+)(\d{6})/?")
-# A canvas, a list or another file: as a link, as a download, or as the desktop app shows it.
-_FILE_PATH = re.compile(
-    r"/(?:(?:docs|lists|files)/\w+/|files-pri/\w+-|canvas/|client/\w+/unified-files/(?:doc|list)/)(F[A-Z0-9]+)(?:/.*)?"
-)
-_FILE_ID = re.compile(r"F[A-Z0-9]+")
-_PLAIN_MODES = ("hosted", "snippet")
-
-
-@dataclass(frozen=True)
-class MessageAddress:
-    channel: str
-    ts: str
-    thread_ts: str  # The same as `ts` for a message that is not a reply.
-
-
-def message_address(url: str) -> MessageAddress | None:
-    parts = urlsplit(url)
-    if not (found := _MESSAGE_PATH.fullmatch(parts.path)):
-        return None
-    ts = f"{found[2]}.{found[3]}"
-    return MessageAddress(found[1], ts, parse_qs(parts.query).get("thread_ts", [ts])[0])
-
-
-def file_id(location: str) -> str | None:
-    """The id of the Slack file at a source's location, which is a link or the id itself."""
-    if _FILE_ID.fullmatch(location):
-        return location
-    return found[1] if (found := _FILE_PATH.fullmatch(urlsplit(location).path)) else None
-
-
-def as_slack_source(link: Source, installation: Installation) -> Source:
-    """A link to a thread or a file in Slack becomes a source of that kind. Any other link stays as it is."""
-    try:
-        parts = urlsplit(link.location)
-    except ValueError:
-        return link
-    if parts.netloc != urlsplit(installation.url).netloc and not f".{parts.hostname}".endswith(".slack.com"):
-        return link
-    if message_address(link.location):
-        return link.model_copy(update={"kind": "thread", "name": GenericName(of="thread")})
-    if file_id(link.location):
-        return link.model_copy(update={"kind": "slack_file", "name": GenericName(of="slack_file")})
-    return link
-
-
-def upload_source(file: Json, by: Person) -> Source:
-    """A file that came with a message or a form. If it is not plain bytes, or is a stub, its id is kept."""
-    is_plain = file.get("mode", "hosted") in _PLAIN_MODES and file.get("url_private")
-    location = file["url_private"] if is_plain else file["id"]
-    return Source(kind="upload", name=file.get("name") or GenericName(of="file"), location=location, by=by)
-
-
-def without_known_files(files: list[Source], known: list[Source]) -> list[Source]:
-    """Each file once. Slack also attaches a file whose link is in the text, and a thread can repeat one."""
-    seen = {file_id(each.location) for each in known if each.kind in ("upload", "slack_file")}
-    by_id = {file_id(each.location) or each.location: each for each in files}
-    return [source for id_, source in by_id.items() if id_ not in seen]
-
-
-# Who may bring a thread or a file to a roundtable, and how long Slack is waited for.
-#
-# The bot can see much that the asker cannot.
-
 
 MAX_SHARES = 20  # Each channel in which a file is shared takes a request.
 
 
 @asynccontextmanager
 async def asking_slack(optional_scope: str | None = None) -> AsyncIterator[None]:
+    """If Slack refuses or is too slow, that is why the source is not read."""
     try:
         async with asyncio.timeout(TIME_LIMIT_S):
             yield
