@@ -24,6 +24,8 @@ COPIED_SHARE = 0.6
 _NUMBERS = re.compile(r"([A-Z])\W{0,2}(\d{1,6})(?:\]?\s?[-–]\s?\[?\1?(\d{1,6}))?", re.IGNORECASE)
 _NUMBER_AND_WORDS = re.compile(r"\W*([A-Z])\d*[\]⟧:]+\s*(.+)", re.DOTALL)
 _SEAT = re.compile(r"\W*(?:(?:seat|answer)\s+)?\W?([A-Z])(?![A-Z])", re.IGNORECASE)
+# From the first letter or digit to the last. "Why?" keeps its sign, since it is a question and no label.
+_WORDS = re.compile(r"[^\W_](?:.*[^\W_])?\??")
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,13 @@ class Passage:
     def first(self) -> Sentence:
         return self.answer.sentences.items[self.indices[0]]
 
+    @property
+    def has_words(self) -> bool:
+        """Whether it holds more than signs, markup and labels such as "Verdict:". If not, it shows nothing."""
+        sentences = self.answer.sentences
+        lines = (sentences.as_line(each) for each in self.indices if not is_label(sentences.source(each)))
+        return any(words and not is_label(words[0]) for words in map(_WORDS.search, lines))
+
 
 @dataclass(frozen=True)
 class CheckedCitations:
@@ -49,8 +58,9 @@ class CheckedCitations:
 
 
 def passages(material: Material, cites: Iterable[Cite]) -> list[Passage]:
-    """A passage for each sentence number, or each run of copied words, that is in the answers."""
-    return [found for each in cites for cite in _one_by_one(each) if (found := _find(material, cite))]
+    """A passage for each sentence number, or each run of copied words, that points to words in an answer."""
+    found = (_find(material, cite) for each in cites for cite in _one_by_one(each))
+    return [each for each in found if each and each.has_words]
 
 
 def check_citations(material: Material, cites: Iterable[Cite]) -> CheckedCitations:
@@ -58,13 +68,15 @@ def check_citations(material: Material, cites: Iterable[Cite]) -> CheckedCitatio
     cited: dict[int, list[int]] = {}
     failed: dict[str, Cite] = {}
     for cite in (single for each in cites for single in _one_by_one(each)):
-        if found := _find(material, cite):
+        if found := _find(material, cite):  # Beside words, a sign such as "👎" belongs to the quotation.
             cited.setdefault(found.answer.turn.id, []).extend(found.indices)
-        else:
+        if not (found and found.has_words):
             failed.setdefault(_letter_in(cite) or str(cite), cite)
     quotations = []
     for turn_id, indices in cited.items():
         answer, chosen = material.answers[turn_id], list(dict.fromkeys(indices))[:MAX_SENTENCES]
+        if not Passage(answer, chosen).has_words:
+            continue
         text = without_verdict_label(answer.sentences.quotation(chosen))
         offset = answer.sentences.start_after_label(min(chosen))
         quotations.append(quotation_from(material.view.table, answer.turn, text, offset))

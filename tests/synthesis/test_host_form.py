@@ -130,14 +130,48 @@ def test_a_claim_that_copies_one_sentence_is_not_backed_by_sentences_about_somet
     assert point.overclaimed and synthesis.dropped == 1
 
 
-@pytest.mark.parametrize("label", ["Verdict:", "**Verdict:**"])
-def test_an_answer_that_ends_at_its_label_backs_nothing_and_costs_no_other_seat_its_point(label):
+WORDLESS = [
+    *("Verdict:", "**Verdict:**", "## Conclusion", "Verdict (revised):", "> Verdict:", "Fazit:", "结论："),
+    *("Answer:", "Answer: ...", "Choice:", "Summary:\n\nVerdict:", "## Risks\n\n...", "Verdict: 👍"),
+    *("…", "---", "👍", "**", "```\n}\n```", "| a | b |\n|--|--|\n| | |"),
+]
+
+
+@pytest.mark.parametrize("answer", WORDLESS)
+@pytest.mark.parametrize("point", ["The block has no terminator for parsers.", "It cannot be read."])
+def test_a_passage_without_words_backs_no_claim_and_costs_no_other_seat_its_point(answer, point):
     first = "The block has no terminator, so parsers read later comments."
-    asked = synthesis_prompt(view_of(table_answered_by(first, label)), [], None)
-    synthesis = checked(asked, agreements=[claim("The block has no terminator for parsers.", "A1", "B1")])
+    asked = synthesis_prompt(view_of(table_answered_by(first, answer)), [], None)
+    synthesis = checked(asked, agreements=[claim(point, "A1", "B1", "B2")])
 
     (point,) = synthesis.lone_points
-    assert point.holders == ("One",) and synthesis.dropped == 1
+    assert point.holders == ("One",) and point.overclaimed and synthesis.dropped == 1
+
+
+@pytest.mark.parametrize("answer", WORDLESS)
+def test_a_passage_without_words_is_named_as_no_verdict_and_no_objection(answer):
+    asked = synthesis_prompt(view_of(table_answered_by(FIRST, answer)), [], None)
+    synthesis = checked(asked, verdicts={"B": "B1"}, unlisted_objections=["B1"])
+
+    assert not synthesis.verdicts[1].is_named and not synthesis.objections.found
+
+
+@pytest.mark.parametrize(
+    ("answer", "cites", "quoted"),
+    [
+        ("**BLOCK**", ["B1"], "BLOCK"),
+        ("Verdict: 42", ["B1"], "42"),
+        ("不", ["B1"], "不"),
+        ("Why? It is slow.", ["B1"], "Why? It is slow."),
+        ("A move in May.\n\n👎", ["B2", "B1"], "A move in May. 👎"),
+        ("It is " + "very " * 400 + "slow.", ["B1"], ""),  # It is linked to.
+    ],
+)
+def test_any_words_can_back_a_claim_and_keep_the_signs_that_are_cited_with_them(answer, cites, quoted):
+    asked = synthesis_prompt(view_of(table_answered_by(FIRST, answer)), [], None)
+    synthesis = checked(asked, agreements=[claim("Do not.", *cites)])
+
+    assert [each.text for each in synthesis.lone_points[0].support] == [quoted] and not synthesis.dropped
 
 
 def test_a_careful_host_keeps_its_citations_though_its_claim_resembles_another_sentence():
