@@ -109,13 +109,14 @@ class RoundtableStore(RedisBacked):
     async def view(self, table: Roundtable) -> PublicView:
         """What may be seen of this roundtable, with its answers, syntheses and the team's replies."""
         public = PublicRoundtable.of(table)
-        return PublicView(**_view_fields(public, await self._texts(table.id, _view_keys(public))))
+        texts = await self._texts(table.id, [REPLIES_KEY, *formats.long_texts(public)])
+        return PublicView(**_view_fields(public, texts))
 
     async def prompt_view(self, table: Roundtable) -> PromptView:
         """The public view, with the text of every source that has passed the gates."""
         public, sources = PublicRoundtable.of(table), table.admitted_sources
         replies_key = table.rounds[-1].replies_key if table.rounds else ""
-        keys = [*_view_keys(public), replies_key, *(source.text_key for source in sources)]
+        keys = [REPLIES_KEY, replies_key, *formats.long_texts(public), *(each.text_key for each in sources)]
         texts = await self._texts(table.id, keys)
         return PromptView(
             **_view_fields(public, texts),
@@ -277,10 +278,6 @@ async def all_stores(settings: Settings, *, if_lost: str) -> AsyncIterator[list[
             yield [RoundtableStore(redis, Keys(each)) for each in sorted(workspaces)]
         except RedisError:
             raise SetupError(if_lost) from None
-
-
-def _view_keys(public: PublicRoundtable) -> list[str]:
-    return [REPLIES_KEY, *formats.long_texts(public)]
 
 
 def _view_fields(public: PublicRoundtable, texts: dict[str, bytes]) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from bot.table.action import PastedAnswer, RoundRequest
 from bot.table.model_call import Answer
 from bot.table.models import HostModel, Person
 from bot.table.prompts import material_for
+from bot.terminal.transcript import TranscriptScreen
 from tests.support.core import ANN, NOW, answer_round, table_answered_by, view_of
 
 BOB = Person(id="U2", name="Bob")
@@ -53,6 +54,21 @@ def host_writes(table, *, shown=True, **parts):
 def hold_round(table, *answers):
     rounds.start_round(table, ANN, RoundRequest())
     answer_round(table, *answers)
+
+
+def test_a_terminal_prints_the_list_once_and_then_only_what_changes(table, capsys):
+    screen = TranscriptScreen()
+    screen.catch_up(view_of(table))
+    assert "1 blocking objection open, 3 others" in capsys.readouterr().out
+
+    screen.catch_up(view_of(table))
+    assert capsys.readouterr().out == ""
+
+    ADD_OBJECTION.take(table, BOB, NewObjection(text="Nobody is on call."))
+    screen.catch_up(view_of(table))
+    printed = capsys.readouterr().out
+    assert "Objections that changed" in printed and "Nobody is on call." in printed
+    assert "It costs more." not in printed
 
 
 def test_the_list_needs_no_host(table):
