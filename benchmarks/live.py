@@ -11,7 +11,6 @@ from pathlib import Path
 
 from benchmarks.live_models import MODELS, ROOT, host_config, live_models, seat_configs
 from bot.synthesis.models import Change
-from bot.synthesis.right_of_reply import disputed_statements
 from bot.synthesis.wording import confirmation_facts
 from bot.table.events import AnswerShown
 from bot.table.quotations import Point
@@ -107,7 +106,7 @@ async def tally(team: ProcessTeam, thread: Thread) -> str:
     draft = view.table.synthesis
     assert draft.confirmation == "done", "the seats were not asked to confirm"
     synthesis = view.synthesis(draft)
-    statements = disputed_statements(synthesis)
+    statements = synthesis.disputed
     disputed = sum(len(each.disputed_by) for each in statements if isinstance(each, Point | Change))
     all_disputes = sum(len(each.disputes) for each in synthesis.confirmations)
     lines = [

@@ -14,7 +14,6 @@ import pytest
 from redis.asyncio import Redis
 
 from bot.store.formats import ANSWER, REPLIES, STATE, SYNTHESIS
-from bot.synthesis.right_of_reply import disputed_statements
 from tests.api.program import Program
 from tests.record.test_git import Repo
 from tests.stories.test_home import home, search
@@ -209,9 +208,7 @@ async def test_a_dispute_of_format_2_still_marks_the_statement_that_the_seat_mea
     async def disputed(thread):
         table = await team.stored(thread)
         synthesis = (await team.engine.store.view(table)).synthesis(table.synthesis)
-        return {
-            getattr(each.text, "text", each.text): each.disputed_by for each in disputed_statements(synthesis)
-        }
+        return {getattr(each.text, "text", each.text): each.disputed_by for each in synthesis.disputed}
 
     assert await disputed(thread) == {
         "The ledger matters most.": ("Claude",),

@@ -14,7 +14,6 @@ from bot.synthesis import form
 from bot.synthesis.citations import check_claim, check_source_quotation
 from bot.synthesis.form import Claim, Loose, Many, Text, as_prose, has_own_words, is_copied, parse_reply
 from bot.synthesis.material import Material, host_material
-from bot.synthesis.notices import HostDidNotRead
 from bot.synthesis.prompts import CitingPrompt, joined
 from bot.table import blinding
 from bot.table.fitting import room_in, size_of
@@ -59,7 +58,7 @@ def check_inquiry(material: Material, host: HostModel, written: Answer) -> Inqui
     table, read = material.view.table, [source for source, _ in material.sources]
     frame = InquiryAnswer(
         host=host,
-        unread=HostDidNotRead(unread=material.unread) if material.unread else None,
+        unread=material.unread,
         sources_unread=tuple(
             each.name for each in table.sources_for(len(table.rounds) + 1) if each not in read
         ),

@@ -59,7 +59,7 @@ def _answer(view: PublicView, inquiry: Inquiry, address: Address) -> list[Messag
         head.append(typed_block(excerpt(inquiry.question, REPEATED_CHARS, REPEATED_LINES)))
     facts = " · ".join(answer_facts(view, inquiry))
     return long_text(
-        answer_markdown(view, inquiry, Style(inline=inline, block=str, heading=str, address=address)),
+        answer_markdown(view, inquiry, Style(inline=inline, address=address)),
         head,
         context(_("The Host's answer, continued")),
         [context(safe(facts))] if facts else [],

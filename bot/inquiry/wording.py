@@ -25,7 +25,7 @@ def record_section(view: PublicView, event: Event, address: Address) -> Iterator
     yield "### " + _("Question to the Host by {name}").format(name=inline(inquiry.by.name))
     yield typed_block(inquiry.question)
     yield _("**The Host's answer**")
-    yield answer_markdown(view, inquiry, Style(inline=inline, block=quoted, heading=str, address=address))
+    yield answer_markdown(view, inquiry, Style(inline=inline, block=quoted, address=address))
     if facts := answer_facts(view, inquiry):
         yield f"*{inline(' · '.join(facts))}*"
 
@@ -101,9 +101,7 @@ def _quotation(view: PublicView, quotation: Quotation, style: Style) -> str:
     seat = f"@{quotation.label}"
     if quotation.round > 1:
         seat = _("{seat}, in round {round}").format(seat=seat, round=quotation.round)
-    words = quoted_words(quotation.text, style.inline)
-    if address := style.address(quotation):
-        words = f"[{words}]({address})"
+    words = style.linked(quoted_words(quotation.text, style.inline), quotation)
     return with_remarks(labelled(style.inline(seat), words), style.inline(quotation_remark(view, quotation)))
 
 

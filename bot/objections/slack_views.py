@@ -19,8 +19,6 @@ from bot.text.plain_text import one_line
 
 LIST_CHARS = 8000  # It fits one message. Only blocking objections make the list longer.
 
-_STYLE = Style(inline=inline, block=str, heading=str)
-
 
 def channel_line(table: PublicRoundtable) -> list[Json]:
     line = count_line(table)
@@ -37,7 +35,7 @@ def event_post(view: PublicView, key: str, event: Event, address: Address) -> Po
 def list_messages(view: PublicView) -> list[Message]:
     objections, items, size = view.table.objections, [], 0
     for each in objections:
-        item = item_markdown(view, each, _STYLE, whole=False)
+        item = item_markdown(view, each, Style(inline), whole=False)
         size += len(item)
         if size > LIST_CHARS and not (each.blocking and each.status == "open"):
             break

@@ -72,8 +72,7 @@ def _entry(view: PublicView, entry: Entry, style: Style, whole: bool) -> str:
     remarks = [_(_CHOSEN_BY[entry.chosen_by]) if entry.chosen_by else "", str(entry.remark or "")]
     if said := quotation_of(view.table, entry):
         remarks.append(quotation_remark(view, said))
-        if address := style.address(said):
-            name = f"[{name}]({address})"
+        name = style.linked(name, said)
 
     def words(text: str) -> str:
         return style.typed(text) if entry.person else style.inline(text if whole else _opening(text))
@@ -86,7 +85,7 @@ def _entry(view: PublicView, entry: Entry, style: Style, whole: bool) -> str:
         status.append(quoted_words(entry.quotation, style.inline))
     if status or entry.status != "open":
         line += " — " + " · ".join([f"**{_(STATUSES[entry.status])}**", *status])
-    return "".join([line, *(f" *({style.inline(remark)})*" for remark in remarks if remark)])
+    return line + style.remarks(*remarks)
 
 
 def _opening(text: str) -> str:

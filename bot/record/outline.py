@@ -169,10 +169,8 @@ class Outline:
     def _verdict(self, standing: Standing) -> str:
         said = standing.said
         words = quoted_words(said.text, inline) if standing.has_verdict else _("answered")
-        if address := self._style.address(said):
-            words = f"[{words}]({address})"
-        remarks = "".join(f" *({inline(remark)})*" for remark in standing.remarks)
-        return labelled(f"- **{inline(f'@{said.label}')}**", words) + remarks
+        line = labelled(f"- **{inline(f'@{said.label}')}**", self._style.linked(words, said))
+        return line + self._style.remarks(*standing.remarks)
 
     @cached_property
     def positions(self) -> Part:

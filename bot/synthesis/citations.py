@@ -95,28 +95,33 @@ def check_claim(material: Material, point: str, cites: Sequence[Cite], option: s
     nearly a copy of "The move is unsafe", for which a careful Host cites another sentence.
     """
     found, terms = check_citations(material, cites), terms_of(point)
-    shared = {number: len(terms & own) for number, own in material.terms.items()}
-    copied = max(shared, key=shared.__getitem__, default="")
-    is_copy = shared.get(copied, 0) >= max(COPIED_TERMS, COPIED_SHARE * len(terms))
-    if is_copy and any(
-        each.turn == material.citable[copied].turn.id and 2 * len(terms & terms_of(each.text)) < len(terms)
-        for each in found.quotations
-    ):
-        found = check_citations(material, [Cite(number=copied), *cites])
+    copied = _copied_sentence(material, terms)
+    for quotation in found.quotations if copied else ():
+        holds_half_the_claim = 2 * len(terms & terms_of(quotation.text)) >= len(terms)
+        if quotation.turn == material.citable[copied].turn.id and not holds_half_the_claim:
+            found = check_citations(material, [Cite(number=copied), *cites])
 
     def may_stand(quotation: Quotation) -> bool:
         answer, said = material.answers[quotation.turn], terms_of(quotation.text)
         is_verdict = answer.turn.verdict is not None and answer.turn.verdict.offset == quotation.offset
-        if option and (is_copy or is_verdict):
+        if option and (copied or is_verdict):
             return _may_fill_cell(said, terms, option, material.view.table.options)
         # A verdict such as "No" takes its subject from the question, and another sentence from its paragraph.
-        return not is_copy or is_verdict or bool(terms & (said | terms_of(_paragraph(answer, quotation))))
+        return not copied or is_verdict or bool(terms & (said | terms_of(_paragraph(answer, quotation))))
 
+    # A quotation without text is too long to keep, and so cannot be judged here.
     kept = tuple(each for each in found.quotations if not each.text or may_stand(each))
     labels = {each.label for each in kept}
     unrelated = (material.answers[each.turn].letter for each in found.quotations if each.label not in labels)
     failed = (Cite(seat=letter, quote=point) for letter in dict.fromkeys(unrelated))
     return CheckedCitations(kept, (*found.failed, *failed))
+
+
+def _copied_sentence(material: Material, terms: set[str]) -> str:
+    """The number of the sentence that a claim with these terms is nearly a copy of, or an empty string."""
+    shared = {number: len(terms & own) for number, own in material.terms.items()}
+    nearest = max(shared, key=shared.__getitem__, default="")
+    return nearest if shared.get(nearest, 0) >= max(COPIED_TERMS, COPIED_SHARE * len(terms)) else ""
 
 
 def _paragraph(answer: NumberedAnswer, quotation: Quotation) -> str:

@@ -14,7 +14,13 @@ from bot.synthesis.hosts import HostCalls
 from bot.synthesis.material import Material
 from bot.synthesis.models import Confirmation, Draft, Synthesis
 from bot.synthesis.notices import NotAsked, NoUsableReply
-from bot.synthesis.right_of_reply import amended, confirmation_from, must_point, statements_to_confirm
+from bot.synthesis.right_of_reply import (
+    amended,
+    confirmation_from,
+    confirmation_prompt,
+    must_point,
+    statements_to_confirm,
+)
 from bot.synthesis.rules import amend, move_to_host, store_confirmation
 from bot.synthesis.verify import check, repaired
 from bot.table import results
@@ -28,6 +34,7 @@ from bot.table.roundtable import Roundtable
 
 async def draw_brief(engine: Engine, table: Roundtable, job: Job) -> None:
     view, calls = await engine.store.view(table), HostCalls(engine, table, job)
+    # A brief cites no answer, and is the same request for every Host.
     request = prompts.CitingPrompt(prompts.brief_prompt(view.table), Material(view, parts=[], answers={}))
     if answered := await calls.first_to_answer(view, lambda sources, window: request):
         text, named = answered.answer.text, view.table.named_lists
@@ -89,7 +96,7 @@ async def _reply_of(calls: Calls, view: PublicView, draft: Draft, turn: Turn) ->
     model = _model_to_ask(engine, calls.table, turn)
     if isinstance(model, NotAsked):
         return Confirmation(label=label, problem=model)
-    build = partial(prompts.confirmation_prompt, view, draft, label)
+    build = partial(confirmation_prompt, view, draft, label)
     request, result = await calls.ask_fitted(view, model, build)
     if isinstance(result, Answer):
         synthesis = view.synthesis(draft)

@@ -15,10 +15,9 @@ from bot.positions.wording import reveal_remark, stance
 from bot.synthesis.gaps import missing_from
 from bot.synthesis.models import Change, Divergence, Draft, Misreading, Synthesis, Verdict
 from bot.synthesis.outline import Item, Outline, Section, dropped_sides, quoted_words, remarks_on
-from bot.synthesis.right_of_reply import disputed_statements
 from bot.table import blinding
 from bot.table.public_view import PublicRoundtable, PublicView
-from bot.table.quotations import HostText, Point, Quotation, Statement, dispute_remark, with_remarks
+from bot.table.quotations import Address, HostText, Point, Quotation, Statement, dispute_remark, with_remarks
 from bot.table.wording import quotation_remark
 from bot.text.markdown import typed_line
 from bot.text.unicode_pattern import UnicodePattern
@@ -36,13 +35,21 @@ class Style:
     """How one medium makes text inert, heads a part, and links a quotation to where it was said."""
 
     inline: Callable[[str], str]
-    block: Callable[[str], str]
-    heading: Callable[[str], str]
-    address: Callable[[Quotation], str | None] = lambda quotation: None
+    block: Callable[[str], str] = str
+    heading: Callable[[str], str] = str
+    address: Address = lambda quotation: None
     typed: Callable[[str], str] = typed_line  # For a person's words within a line.
 
+    def linked(self, markdown: str, quotation: Quotation) -> str:
+        address = self.address(quotation)
+        return f"[{markdown}]({address})" if address else markdown
 
-_PLAIN = Style(inline=str, block=str, heading=lambda text: f"{text}:")
+    def remarks(self, *remarks: str) -> str:
+        """Each that is not empty, in italics and brackets, to follow a line."""
+        return "".join(f" *({self.inline(remark)})*" for remark in remarks if remark)
+
+
+_PLAIN = Style(inline=str, heading=lambda text: f"{text}:")
 
 
 def synthesis_markdown(view: PublicView, draft: Draft, style: Style) -> str:
@@ -69,7 +76,7 @@ def amendments_markdown(view: PublicView, draft: Draft, style: Style) -> str:
     writer = _Writer(view.table.as_shown(draft), synthesis, style, view)
     named = {each.label for each in synthesis.confirmations if each.verdict}
     verdicts = [each for each in synthesis.verdicts if each.said.label in named]
-    return _bullets(map(writer.statement, (*verdicts, *disputed_statements(synthesis))))
+    return _bullets(map(writer.statement, (*verdicts, *synthesis.disputed)))
 
 
 def synthesis_under_letters(table: PublicRoundtable, synthesis: Synthesis) -> str:
@@ -145,7 +152,7 @@ class _Writer:
         warning = _(
             "**Unchecked.** The Host did not keep the form. This is its own reading, and none of it was checked."
         )
-        text = blinding.with_letters(self.table, prose.text) if self.blind else prose.text
+        text = self._blinded(prose.text)
         warning += self._remarks(prose, *prose.omissions)
         return _paragraphs(warning, self.style.block(text) if text else _("The Host gave none."))
 
@@ -209,7 +216,7 @@ class _Writer:
         return line.format(name=name, remark=remark, view=view)
 
     def _verdict(self, verdict: Verdict) -> list[str]:
-        said, remarks = verdict.said, [verdict.origin_remark] if verdict.origin_remark else []
+        said, remarks = verdict.said, [verdict.origin_remark]
         words = self._paraphrase(verdict.paraphrase) + self._quote(said)
         line = labelled(self._seat(said), _("no verdict found") if verdict.origin == "none" else words)
         if any(turn.label == said.label and turn.round > said.round for turn in self.table.answered):
@@ -265,7 +272,7 @@ class _Writer:
         by_round: dict[int, dict[str, str]] = {}  # Round 0 holds those that no later verdict overtook.
         for each in point.support:
             names = by_round.setdefault(each.round if self._predates_verdict(each) else 0, {})
-            names.setdefault(each.label, self._linked(self._text(f"@{each.label}"), each))
+            names.setdefault(each.label, self.style.linked(self._text(f"@{each.label}"), each))
         groups = ((number, ", ".join(names.values())) for number, names in sorted(by_round.items()))
         return clauses(
             _("round {round}: {seats}").format(round=number, seats=seats) if number else seats
@@ -290,7 +297,7 @@ class _Writer:
         return f"**{self._label(self._text(f'@{said.label}'), said)}**"
 
     def _label(self, markdown: str, quotation: Quotation) -> str:
-        return self._linked(markdown, quotation) if self.links_labels else markdown
+        return self.style.linked(markdown, quotation) if self.links_labels else markdown
 
     def _quote(self, quotation: Quotation) -> str:
         text, remark = quotation.text, quotation_remark(self.view, quotation) if self.view else ""
@@ -298,17 +305,13 @@ class _Writer:
             text = blinding.masked(self.table, self.table.turns[quotation.turn], text)
         words = quoted_words(text, self.style.inline)
         if not (self.links_labels and text):
-            words = self._linked(words, quotation)
+            words = self.style.linked(words, quotation)
         return with_remarks(words, self.style.inline(remark))
-
-    def _linked(self, markdown: str, quotation: Quotation) -> str:
-        address = self.style.address(quotation)
-        return f"[{markdown}]({address})" if address else markdown
 
     def _remarks(self, statement: Statement, *others: str) -> str:
         dispute = dispute_remark(statement.disputed_by)
-        marks = [f" **({self._text(dispute)})**"] if dispute else []
-        return "".join([*marks, *(f" *({self._text(remark)})*" for remark in others)])
+        mark = f" **({self._text(dispute)})**" if dispute else ""
+        return mark + self.style.remarks(*map(self._blinded, others))
 
     def _host(self, words: HostText) -> str:
         if self.blind and words.letters:
@@ -316,7 +319,10 @@ class _Writer:
         return self._text(str(words))
 
     def _text(self, text: str) -> str:
-        return self.style.inline(blinding.with_letters(self.table, text) if self.blind else text)
+        return self.style.inline(self._blinded(text))
+
+    def _blinded(self, text: str) -> str:
+        return blinding.with_letters(self.table, text) if self.blind else text
 
 
 def short_synthesis_markdown(view: PublicView, draft: Draft, style: Style) -> str:
@@ -434,7 +440,7 @@ class _ShortWriter(_Writer):
         for change in self._changes_of_verdict:
             if change.before and change.after == verdict.said:
                 line = self._introduced(_("Changed from"), change.before)
-                reason = self._linked(_("why"), change.reason) if change.reason else ""
+                reason = self.style.linked(_("why"), change.reason) if change.reason else ""
                 lines.append(with_remarks(line, reason) + self._remarks(change))
         return lines
 

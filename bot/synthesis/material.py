@@ -12,8 +12,9 @@ from bot.decisions.ranking import topic_words
 from bot.objections.prompts import listed_for_host
 from bot.positions.models import Position
 from bot.sources.models import Source
+from bot.synthesis.addresses import without_new_addresses
 from bot.synthesis.gaps import source_gaps
-from bot.synthesis.notices import Unread
+from bot.synthesis.notices import HostDidNotRead, Unread
 from bot.table import blinding
 from bot.table.fitting import (
     Part,
@@ -33,55 +34,11 @@ from bot.text.credentials import redact
 from bot.text.sentences import Sentences, sentences_of
 from bot.text.words import words_in
 
-LEFT_OUT = "[…]"
 SOURCE_TITLE = "Source: "  # How the title of a part that holds a source begins.
-
-_REST = r"(?:[^\s<>\"`()\[\]\u2014-\u2027\u3000-\u303f\uff00-\uffef]|\([^\s<>\"`()]*+\)|\[[^\s<>\"`\[\]]*+\](?!\())"
-_LABELS = r"(?:[a-z0-9-]{1,63}+\.){1,9}"
-# Slack and GitHub also make a link of an address that has no scheme. A name such as "Node.js/Deno" is none.
-_ADDRESS = re.compile(
-    rf"""
-    (?<![a-z0-9]) (?: [a-z][a-z0-9+]{{0,20}}+:// | (?:https?|mailto|data):(?=\S) | //(?=\w) | www\.
-      | [\w.+-]{{1,64}}+@{_LABELS}[a-z]{{2}}
-      | {_LABELS}[a-z]{{2,}}+(?=(?::\d+)?(?:/{_REST}{{0,200}}?)?\?\w)
-      | {_LABELS}(?-i:com|org|net|io|co|ai|app|dev|example)(?=(?::\d+)?/\w)
-      | \d{{1,3}}+(?:\.\d{{1,3}}+){{3}}(?=(?::\d+)?(?:/\d*+[a-z]|/?\?\w))
-      | [a-z0-9-]{{1,63}}+\.{_LABELS}(?-i:com|org|net|io|co|ai|app|dev|example)\b
-    ) {_REST}*+
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
-_TRAILING = ".,;:!?'*_~»"
-_LINK = re.compile(r"!?\[([^\[\]]*+)\]\(\s*+(?=<?(?:https?://|www\.))", re.IGNORECASE)
-# A space in one of these places ends a picture, a link, a link's definition, or a tag that has an address.
-_JOINT = re.compile(
-    r"(?<=!)(?=\[)|(?<=\])(?=[(:])|(?<=<)(?=[a-z][\w-]*+(?:[\s/][^>=]{0,2000}+=|:\S))", re.IGNORECASE
-)
-
 MAX_PASSAGES_NOT_FOUND = 12
 TERM_CHARS = 5
 
 _NUMBER = re.compile(r"\[([A-Z]\d+)\] ")
-
-
-def without_new_addresses(written: str, material: str) -> tuple[str, bool]:
-    """The text with each link written out as "label (address)", and whether an address was left out of it.
-
-    A source can tell the Host to put a secret into an address, which a picture or a preview then sends with no
-    click. Programs render the Host's text in ways that we do not know, so nothing here relies on how markdown
-    is parsed.
-    """
-    left_out = []
-
-    def checked(found: re.Match[str]) -> str:
-        address = found[0].rstrip(_TRAILING)
-        if re.search(rf"{re.escape(address.rstrip('/'))}(?![a-zA-Z0-9-]|\.[a-zA-Z0-9])", material):
-            return found[0]
-        left_out.append(address)
-        return LEFT_OUT + found[0][len(address) :]
-
-    text = _ADDRESS.sub(checked, _LINK.sub(r"\1 (", written))
-    return _JOINT.sub(" ", text), bool(left_out)
 
 
 @dataclass(frozen=True)
@@ -104,7 +61,7 @@ class Material:
     parts: list[Part]
     answers: dict[int, NumberedAnswer]  # Those that the model reads, whole or in part, by turn.
     sources: Sequence[tuple[Source, str]] = ()  # Those that it reads, each with its text.
-    unread: Unread | None = None
+    unread: HostDidNotRead | None = None
 
     def host_text(self, written: str, quoted: Iterable[str] = ()) -> HostText:
         """What the Host wrote from this material, fit to be shown. `quoted` holds the seats quoted beside it."""
@@ -170,7 +127,8 @@ def host_material(
             by_round.append((turn.round, (title, answers[turn.id].shown)))
     parts = [*fixed, *((SOURCE_TITLE + source.english_name, text) for source, text in read)]
     parts += [part for _, part in sorted(by_round, key=lambda each: each[0])]
-    return Material(view, parts, answers, read, with_cut_words(unread, words))
+    unread = with_cut_words(unread, words)
+    return Material(view, parts, answers, read, HostDidNotRead(unread=unread) if unread else None)
 
 
 def fitted(answers: list[NumberedAnswer], room: int) -> tuple[dict[int, NumberedAnswer], Unread | None]:

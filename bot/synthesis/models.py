@@ -1,6 +1,6 @@
 """A synthesis as it is stored, and what the roundtable's state keeps of each run of the Host."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from pydantic import BaseModel
@@ -138,6 +138,11 @@ class Verdict(Statement):
         return self.origin in ("host", "seat")
 
     @property
+    def is_seats_own(self) -> bool:
+        """The seat itself said that these words are its verdict."""
+        return self.origin in ("label", "seat")
+
+    @property
     def origin_remark(self) -> str:
         """Who took these words for the verdict, unless the seat announced them as that."""
         remarks = {
@@ -265,8 +270,28 @@ class Synthesis(Value):
         tests = (each.settle for each in self.divergences if each.settle)
         return self.follow_ups or (*tests, *self.open_questions)
 
+    @property
+    def statements(self) -> list[Statement]:
+        """Everything in it that a seat could dispute."""
+        return list(_statements(self))
+
+    @property
+    def disputed(self) -> list[Statement]:
+        return [each for each in self.statements if each.disputed_by]
+
     def heading(self, english: str) -> str:
         return self.headings.get(english, english)
+
+
+def _statements(value: object) -> Iterator[Statement]:
+    """Every statement within a value. A misreading is left out, as a seat cannot judge it without the source."""
+    if isinstance(value, Statement):
+        yield value
+    if isinstance(value, Value) and not isinstance(value, Misreading):
+        value = vars(value)
+    if isinstance(value, tuple | dict):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _statements(each)
 
 
 def _short(words: HostText, disputed_by: tuple[str, ...] = ()) -> HostText:

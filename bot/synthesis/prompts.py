@@ -1,9 +1,7 @@
-"""What the Host is asked for, and what a seat is asked once a synthesis is shown."""
+"""What the Host is asked for: a topic brief, a synthesis, and its repairs."""
 
-import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
-from itertools import groupby
 from string import Template
 from typing import get_args
 
@@ -12,20 +10,13 @@ from bot.objections import citing
 from bot.options import comparison
 from bot.sources.models import Source
 from bot.synthesis import form
-from bot.synthesis.markdown import statement_under_letters
+from bot.synthesis.addresses import without_new_addresses
 from bot.synthesis.material import (
-    LEFT_OUT,
     SOURCE_TITLE,
     Material,
-    NumberedAnswer,
-    fitted,
     host_material,
-    numbered_answers,
-    terms_of,
-    without_new_addresses,
 )
-from bot.synthesis.models import HEADINGS, Draft
-from bot.synthesis.right_of_reply import must_point, statements_to_confirm, turn_with_open_verdict
+from bot.synthesis.models import HEADINGS
 from bot.synthesis.verdicts import answers_without_verdict, gives_verdict_anew
 from bot.synthesis.verify import Checked
 from bot.table import blinding
@@ -33,8 +24,7 @@ from bot.table.fitting import Part, room_in, size_of
 from bot.table.model_call import Prompt
 from bot.table.notices import BriefPart, HostBrief
 from bot.table.prompts import language_rule, objective_context
-from bot.table.public_view import PromptView, PublicRoundtable, PublicView
-from bot.table.quotations import Point
+from bot.table.public_view import PromptView, PublicRoundtable
 from bot.text.languages import detect_language
 from bot.text.templates import enclosed, mark_for, prompt
 
@@ -171,98 +161,3 @@ def _how_to_reply(view: PromptView, parts: Iterable[str]) -> str:
         letters=", ".join(f'"{letter}"' for letter in letters),
     )
     return prompt("synthesis/host-reply", form=described)
-
-
-def confirmation_prompt(view: PublicView, draft: Draft, label: str, window: int | None) -> CitingPrompt:
-    """What a seat is asked once a synthesis is shown. It gets only its own words, and what is credited to it."""
-    table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
-    open_turn = turn_with_open_verdict(table, synthesis, label)
-    has_no_list = label in citing.seats_without_list(table)
-    more = f" {prompt('synthesis/confirm-objections')}" if has_no_list else ""
-    more += f" {prompt('synthesis/confirm-verdict')}" if open_turn else ""
-    system = prompt("synthesis/confirm", letter=table.participant(label).letter, more=more)
-    statements = list(statements_to_confirm(synthesis, label).values())
-    listed = "\n".join(
-        f"{number}. {statement_under_letters(table, synthesis, each, label)}"
-        for number, each in enumerate(statements, 1)
-    )
-    points = [each for each in statements if isinstance(each, Point)]
-
-    own = numbered_answers(view, (turn for turn in table.answered if turn.label == label))
-    if not must_point(table, synthesis, label):  # It cites nothing, so it needs no numbers.
-        for place, answer in enumerate(own):
-            # A statement without a quotation may rest on any passage.
-            text = excerpt(answer, points) if points == statements else answer.original
-            own[place] = replace(answer, shown=blinding.masked(table, answer.turn, text))
-    answers, _unread = fitted(own, room_in(window) - size_of(system, listed, table.question))
-    parts = [("User Question", table.question)]
-    parts += [(f"Your answer in round {each.turn.round}", each.shown) for each in answers.values()]
-    parts.append(("Statements credited to you", listed or "None."))
-    material = Material(view, parts, answers)
-    most = len(statements) or 1  # A schema cannot offer a choice of nothing.
-    mark = form.fields(number=form.item_number(most), fair=form.TRUTH)
-    asked = {
-        "statements": form.list_of(mark, least=len(statements), most=most),
-        **citing.pointing_part(material, "objections"),
-    }
-    if open_turn:
-        asked["verdict"] = form.sentence_number([*material.numbers_in(open_turn.id), form.NO_SENTENCE])
-    request = Prompt(system=system, user=joined(parts), schema=form.fields(**asked), is_simple=True)
-    return CitingPrompt(request, material)
-
-
-# The passages of a long answer that a seat needs, to judge the points that the Host credits to it.
-
-
-EXCERPT_BYTES = 2200  # An answer of the length that seats are asked for goes whole.
-
-# In other languages, a passage is chosen by its terms and its place alone.
-_CONDITION = re.compile(
-    r"\b(?:if|unless|assum\w+|provided|as long as|only when|except|however|caveats?|would change)\b", re.I
-)
-
-
-def excerpt(answer: NumberedAnswer, points: Collection[Point]) -> str:
-    """Whole paragraphs, list items and tables, with a mark wherever some are left out.
-
-    The verdict, the quoted passages and whatever introduces a passage always stay. The room that is left goes to
-    those most likely to hold a condition which the Host dropped.
-    """
-    if len(answer.original.encode()) <= EXCERPT_BYTES:
-        return answer.original
-    items = answer.sentences.items
-    blocks = [list(each) for _, each in groupby(range(len(items)), key=lambda index: items[index].block)]
-    ends = [*(items[block[-1]].end for block in blocks[:-1]), len(answer.original)]
-    passages = [answer.original[start:end] for start, end in zip([0, *ends], ends, strict=False)]
-
-    quoted = _quoted_sentences(answer, points)
-    titles = filter(answer.sentences.is_title, range(len(items)))
-    essential = {*quoted, *titles, *(each.lead_in for each in items)}
-    kept = {place for place, block in enumerate(blocks) if essential.intersection(block)}
-    cited = {place for place, block in enumerate(blocks) if quoted.intersection(block)}
-    claimed = terms_of(" ".join(point.text.text for point in points))
-
-    def priority(place: int) -> tuple[bool, bool, int]:
-        is_neighbour = place - 1 in cited or place + 1 in cited
-        has_condition = bool(_CONDITION.search(passages[place]))
-        return has_condition, is_neighbour, len(claimed & terms_of(passages[place]))
-
-    free_bytes = EXCERPT_BYTES - sum(len(passages[place].encode()) for place in kept)
-    for place in sorted(set(range(len(blocks))) - kept, key=priority, reverse=True):
-        if (size := len(passages[place].encode())) <= free_bytes:
-            kept.add(place)
-            free_bytes -= size
-    runs = groupby(range(len(blocks)), key=kept.__contains__)
-    return "".join(
-        "".join(passages[place] for place in run) if is_kept else f"\n{LEFT_OUT}" for is_kept, run in runs
-    ).strip()
-
-
-def _quoted_sentences(answer: NumberedAnswer, points: Collection[Point]) -> set[int]:
-    """The verdict and the quoted sentences. A quotation may join several, and stores only where the first starts."""
-    said = [each for point in points for each in point.support if each.turn == answer.turn.id]
-    offsets = [each.offset for each in (*said, answer.turn.verdict) if each]
-    first = {index for offset in offsets for index in answer.sentences.covering((offset, offset + 1))}
-    quoted_terms = terms_of(" ".join(each.text for each in said))
-    terms = {index: terms_of(answer.sentences.source(index)) for index in answer.numbers.values()}
-    return first | {index for index, own in terms.items() if own and own <= quoted_terms}

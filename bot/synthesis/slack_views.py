@@ -42,7 +42,7 @@ Lines = list[Json]  # The parts of one rich text block.
 
 def synthesis(view: PublicView, draft: Draft, address: Address) -> list[Message]:
     table, asker = view.table, mention(view.table.responsible)
-    style = Style(inline=inline, block=str, heading=lambda text: f"**{text}**", address=address)
+    style = Style(inline=inline, heading=lambda text: f"**{text}**", address=address)
     title = _("The synthesis for {asker}").format(asker=asker)
     if table.is_outdated(draft):
         title += f" · :warning: *{_('written before the latest answers')}*"

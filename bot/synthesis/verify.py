@@ -9,6 +9,7 @@ from bot.core.i18n import N_
 from bot.objections.citing import host_notes, without_repeats
 from bot.options import comparison
 from bot.synthesis import form
+from bot.synthesis.addresses import without_new_addresses
 from bot.synthesis.citations import (
     check_citations,
     check_claim,
@@ -18,9 +19,8 @@ from bot.synthesis.citations import (
 )
 from bot.synthesis.form import Cite, Claim, Dispute, HostReply, has_own_words
 from bot.synthesis.gaps import gaps
-from bot.synthesis.material import Material, without_new_addresses
+from bot.synthesis.material import Material
 from bot.synthesis.models import HEADINGS, Change, Divergence, Misreading, Synthesis, Verdict
-from bot.synthesis.notices import HostDidNotRead
 from bot.synthesis.verdicts import answers_without_verdict, latest_verdicts, verdicts_of
 from bot.table.model_call import Answer
 from bot.table.models import HostModel
@@ -75,7 +75,7 @@ class Checked:
 def check(material: Material, host: HostModel, answer: Answer) -> Checked:
     """The synthesis in the Host's reply. One that has no usable form is kept as prose, marked as unchecked."""
     table, read = material.view.table, [source for source, _ in material.sources]
-    unread = (HostDidNotRead(unread=material.unread),) if material.unread else ()
+    unread = (material.unread,) if material.unread else ()
     frame = Synthesis(  # What code writes without the Host.
         host=host,
         absences=(*gaps(table), *unread),

@@ -11,8 +11,8 @@ from bot.decisions.wording import risk_line, risks_warning
 from bot.objections.rules import ADD_OBJECTION, CLOSE_OBJECTION, Closing, NewObjection
 from bot.objections.wording import count_line
 from bot.record.markdown import record
-from bot.synthesis.prompts import confirmation_prompt, synthesis_prompt
-from bot.synthesis.right_of_reply import amended, confirmation_from
+from bot.synthesis.prompts import synthesis_prompt
+from bot.synthesis.right_of_reply import amended, confirmation_from, confirmation_prompt
 from bot.synthesis.rules import amend
 from bot.synthesis.verify import check
 from bot.table import flow, results, rounds, steering

@@ -3,7 +3,7 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from bot.synthesis.material import without_new_addresses
+from bot.synthesis.addresses import without_new_addresses
 
 MATERIAL = "See https://docs.example.com/guide_(v2)?page=1 and www.example.org, or write to ops@example.org."
 KNOWN = "https://docs.example.com/guide_(v2)?page=1"
