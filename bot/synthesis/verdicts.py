@@ -27,7 +27,8 @@ def announced_verdict(answer: str, *, truncated: bool = False) -> VerdictSentenc
     """The line that the first verdict label introduces, outside quotations, tables and code."""
     sentences = sentences_of(answer, truncated=truncated)
     for index in _labels_for_the_whole(sentences):
-        if stated := _introduced_by(sentences, index):
+        stated = _introduced_by(sentences, index)
+        if any(without_verdict_label(sentences.as_line(each)).strip(f" .{GAP}") for each in stated):
             text = _as_much_as_fits(sentences, stated)
             return VerdictSentence(text=text, offset=sentences.start_after_label(stated[0]))
     return None

@@ -46,6 +46,7 @@ LONG = "It is a long sentence" + ", and it goes on" * 12 + "."
         ("Position\n\nWait a year.\n\nThen move.", "Wait a year."),
         ("Verdict: `__init__.py` must go.", "__init__.py must go."),
         ("Verdict: 👍", "👍"),
+        ("Verdict: …\n\nOn reflection:\n\nVerdict: Wait.", "Wait."),
         ("Verdict: Approve if:\n1. QA signs\n2. it is cheap", "Approve if: QA signs; it is cheap"),
         ("## Recommendation\n- Keep Redis.\n- Never drop the outbox.", "Keep Redis. Never drop the outbox."),
         ("**结论：**我不建议现在迁移。\n成本太高。", "我不建议现在迁移。"),
@@ -89,6 +90,10 @@ def test_a_label_announces_the_verdict(answer, verdict):
         "## 1. Costs\n\n**Bottom line:** It costs $2M.\n\n## 2. Plan\n\nDo not rewrite.",
         "**Verdict (Option A):** Reject.\n\n**Verdict (Option B):** Accept.",
         "## Verdict",
+        "Verdict: …",
+        "Verdict: ...",
+        "## Verdict\n\n…",
+        "Verdict: &nbsp;",
         "",
     ],
 )
