@@ -76,13 +76,13 @@ def doubt(hint: str, typed: str, ref: Ref) -> list[Json]:
 
 def seat_kind(seat: SeatConfig) -> str:
     """The seat's model, or how it answers without one."""
-    return seat.model or (_("mailbox seat") if seat.route == "mailbox" else _("paste seat"))
+    return seat.model or (_("guest seat") if seat.route == "mailbox" else _("paste seat"))
 
 
 def _seat(seat: SeatConfig, models: Models, by_default: bool) -> str:
     problem = models.check(seat, search=seat.search) if seat.route == "api" else None
     facts = [
-        seat.model or (_("guest seat") if seat.route == "mailbox" else _("paste seat")),
+        seat_kind(seat),
         _("{family} family").format(family=seat.family),
         _("searches the web") if seat.search else "",
         "" if by_default else _("joins when named"),
