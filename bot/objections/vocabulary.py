@@ -42,6 +42,7 @@ LIST_TITLE = _pattern(
         \s(?:the|this)\s(?:draft|proposal|plan|design|document)\??
     """
 )
+BARE_LIST_TITLE = _pattern(rf"(?:{_QUALIFIER}\s?){{0,3}} {_OBJECTIONS}")  # With no remark after it.
 LESSER_TITLE = _pattern(rf"{_LESSER}(?:\s{_LESSER})?(?:\s{_POINTS})?|should[-\s]fix|nice[-\s]to[-\s]have")
 WITHDRAWN_TITLE = _pattern(rf"(?:{_OBJECTIONS}\s(?:I\s)?)?withdraw(?:n|als?)?(?:\s{_OBJECTIONS})?")
 SEVERITY = _pattern(rf"(?:{_OBJECTIONS}\W{{1,3}})?{_SEVERITY}\W?")

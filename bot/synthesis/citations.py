@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from bot.objections.vocabulary import BARE_LIST_TITLE, OTHER_LABEL
 from bot.synthesis.form import Cite
 from bot.synthesis.material import Material, NumberedAnswer, terms_of
 from bot.synthesis.models import SourceQuotation
@@ -24,8 +25,7 @@ COPIED_SHARE = 0.6
 _NUMBERS = re.compile(r"([A-Z])\W{0,2}(\d{1,6})(?:\]?\s?[-–]\s?\[?\1?(\d{1,6}))?", re.IGNORECASE)
 _NUMBER_AND_WORDS = re.compile(r"\W*([A-Z])\d*[\]⟧:]+\s*(.+)", re.DOTALL)
 _SEAT = re.compile(r"\W*(?:(?:seat|answer)\s+)?\W?([A-Z])(?![A-Z])", re.IGNORECASE)
-# From the first letter or digit to the last. "Why?" keeps its sign, since it is a question and no label.
-_WORDS = re.compile(r"[^\W_](?:.*[^\W_])?\??")
+_WORDS = re.compile(r"[^\W_](?:.*[^\W_])?")  # From the first letter or digit to the last.
 
 
 @dataclass(frozen=True)
@@ -42,9 +42,7 @@ class Passage:
     @property
     def has_words(self) -> bool:
         """Whether it holds more than signs, markup and labels such as "Verdict:". If not, it shows nothing."""
-        sentences = self.answer.sentences
-        lines = (sentences.as_line(each) for each in self.indices if not is_label(sentences.source(each)))
-        return any(words and not is_label(words[0]) for words in map(_WORDS.search, lines))
+        return any(_has_words(self.answer.sentences, each) for each in self.indices)
 
 
 @dataclass(frozen=True)
@@ -161,6 +159,14 @@ def check_source_quotation(material: Material, words: str) -> SourceQuotation | 
         if len(quoted) <= MAX_QUOTATION_CHARS and not find_credential(quoted):
             return SourceQuotation(source=source.name, text=quoted)
     return None
+
+
+def _has_words(sentences: Sentences, index: int) -> bool:
+    """What completes a sentence counts, such as a short list after "Objections:". A title above it does not."""
+    found = _WORDS.search(sentences.quotation([index], with_lead_in=False) or sentences.as_line(index))
+    if not found or is_label(sentences.source(index)):
+        return False
+    return not (is_label(found[0]) or BARE_LIST_TITLE.fullmatch(found[0]) or OTHER_LABEL.fullmatch(found[0]))
 
 
 def _letter_in(cite: Cite) -> str:

@@ -133,6 +133,7 @@ def test_a_claim_that_copies_one_sentence_is_not_backed_by_sentences_about_somet
 WORDLESS = [
     *("Verdict:", "**Verdict:**", "## Conclusion", "Verdict (revised):", "> Verdict:", "Fazit:", "结论："),
     *("Answer:", "Answer: ...", "Choice:", "Summary:\n\nVerdict:", "## Risks\n\n...", "Verdict: 👍"),
+    *("Objections", "Objections:\n-", "**My main objections:**", "Einwände:", "Next steps:"),
     *("…", "---", "👍", "**", "```\n}\n```", "| a | b |\n|--|--|\n| | |"),
 ]
 
@@ -146,6 +147,15 @@ def test_a_passage_without_words_backs_no_claim_and_costs_no_other_seat_its_poin
 
     (point,) = synthesis.lone_points
     assert point.holders == ("One",) and point.overclaimed and synthesis.dropped == 1
+
+
+@pytest.mark.parametrize(("repeats", "quoted"), [(1, ["Objections: It is slow."]), (40, [])])
+def test_the_label_of_a_list_backs_a_claim_only_if_the_list_is_short_enough_to_come_with_it(repeats, quoted):
+    answer = "Objections:\n- " + "It is slow. " * repeats
+    asked = synthesis_prompt(view_of(table_answered_by(FIRST, answer)), [], None)
+    (point,) = checked(asked, agreements=[], assumptions=[claim("Not now.", "A1", "B1")]).assumptions
+
+    assert [each.text for each in point.support[1:]] == quoted
 
 
 @pytest.mark.parametrize("answer", WORDLESS)
@@ -162,6 +172,9 @@ def test_a_passage_without_words_is_named_as_no_verdict_and_no_objection(answer)
         ("**BLOCK**", ["B1"], "BLOCK"),
         ("Verdict: 42", ["B1"], "42"),
         ("不", ["B1"], "不"),
+        ("No objections.", ["B1"], "No objections."),
+        ("Do not approve:", ["B1"], "Do not approve: …"),
+        ("Objections: none.", ["B1"], "Objections: none."),
         ("Why? It is slow.", ["B1"], "Why? It is slow."),
         ("A move in May.\n\n👎", ["B2", "B1"], "A move in May. 👎"),
         ("It is " + "very " * 400 + "slow.", ["B1"], ""),  # It is linked to.
