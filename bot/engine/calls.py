@@ -7,6 +7,7 @@ import asyncio
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Protocol, TypeVar
@@ -27,6 +28,9 @@ from bot.telemetry import MODEL_CALLS, MODEL_SECONDS, SPENT, log
 MAX_TRIES = 5
 WANTED_CHECK_S = 1  # How often a call that keeps others waiting checks that it is still wanted.
 USUAL_WINDOW_BYTES = 250_000  # About 100,000 tokens, which a model that refused far more may well take.
+
+# What this run of a job has paid so far. If it fails before it stores a result, the worker stores these.
+charges_of_this_run: ContextVar[list[Charge]] = ContextVar("charges_of_this_run")
 
 R = TypeVar("R", bound="HasPrompt")
 
@@ -122,7 +126,7 @@ class Calls:
             id=call_id, label=self.label, usd=result.cost_usd, is_estimate=result.cost_is_estimate
         )
         self.charges.append(charge)
-        engine.charges_by_job[self.job].append(charge)
+        charges_of_this_run.get().append(charge)
         SPENT.inc(charge.usd or 0)
         await despite_outage(partial(engine.limiter.count, table, charge))
         return result

@@ -29,7 +29,7 @@ from bot.table import flow
 from bot.table.action import Action, Args
 from bot.table.job import Job
 from bot.table.jobs import JOB_KINDS, pending_jobs
-from bot.table.model_call import Cause, Charge, Failure
+from bot.table.model_call import Cause, Failure
 from bot.table.models import Channel, Person, Reply
 from bot.table.roundtable import Roundtable
 from bot.telemetry import STARTED, log, report
@@ -131,8 +131,6 @@ class Engine:
     docket: Docket
     surface: Surface = field(init=False)  # The surface needs the engine too, so it is set after both exist.
     check_question: Callable[[str], None] | None = None  # Refuses what these seats cannot answer.
-    # What each running job has paid so far. If it fails before it stores a result, the worker stores these.
-    charges_by_job: dict[Job, list[Charge]] = field(default_factory=dict)
     _writing: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
     _background: set[asyncio.Task[Any]] = field(default_factory=set)
 

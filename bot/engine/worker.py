@@ -15,6 +15,7 @@ from bot.core.errors import NewerFormat
 from bot.core.features import feature_entries
 from bot.core.i18n import in_language, untranslated
 from bot.core.tasks import in_background
+from bot.engine.calls import charges_of_this_run
 from bot.engine.engine import JOB_TASK, TIMER_TASK, Engine, Gone, Handlers
 from bot.engine.runtime import watch_storage
 from bot.engine.turn_job import take_turn
@@ -58,15 +59,13 @@ async def run_job(engine: Engine, job: Job) -> None:
 
 async def _handle(engine: Engine, table: Roundtable, job: Job) -> None:
     """The calls that a job has paid for are part of the roundtable's cost, even if the job then fails."""
-    charges = engine.charges_by_job[job] = []
+    charges_of_this_run.set([])
     try:
         await HANDLERS[job.kind](engine, table, job)
     except Exception:
-        if charges:
+        if charges := charges_of_this_run.get():
             await engine.change_with_retry(table.id, lambda latest: latest.charge(charges))
         raise
-    finally:
-        del engine.charges_by_job[job]
 
 
 @asynccontextmanager

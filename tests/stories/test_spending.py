@@ -1,11 +1,13 @@
 """How the budget holds, and what App Home says about the spending, to an admin and to everyone else."""
 
+import asyncio
 import json
 from datetime import UTC, date, datetime
 from unittest.mock import Mock
 
 import pytest
 
+from bot.engine.worker import run_job
 from bot.table.model_call import Charge, Cost
 from tests.stories.test_home import home
 from tests.support.team import QUESTION, eventually
@@ -69,6 +71,23 @@ async def test_a_call_is_in_the_roundtables_cost_though_its_job_then_hits_a_bug(
     table, spent = await team.stored(thread), (await report(team)).month
     assert set(reported) == {kind} and len(table.charges) == len(team.providers.requests)
     assert table.cost.usd == pytest.approx(spent.usd, abs=1e-5) and spent.usd > 0
+
+
+async def test_a_job_that_runs_twice_at_once_gives_one_answer_and_both_charges(team):
+    release = team.hold("gpt-seat")
+    await team.start(table={"prepare_synthesis": False})
+    thread = await team.ask()
+    await team.until(lambda: thread.by("Claude") and thread.by("Gemini") and len(team.seat_requests) == 3)
+
+    (job,) = [each for each in team.engine.pending_jobs(await team.stored(thread)) if each.kind == "turn"]
+    again = asyncio.create_task(run_job(team.engine, job))
+    await team.until(lambda: len(team.seat_requests) == 4)
+    release.set()
+    await again
+    await thread.offers("Synthesize")
+    await team.idle()
+
+    assert len(thread.by("GPT")) == 1 and len((await team.stored(thread)).charges) == 4
 
 
 async def test_an_admin_sees_where_the_money_went_but_no_channel_that_is_closed_to_them(team):
