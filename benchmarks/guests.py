@@ -11,8 +11,8 @@ from pathlib import Path
 
 from redis.asyncio import Redis
 
+from bot.guests.client import MailboxClient
 from bot.guests.convention import MAX_WAIT_S, Mail, ToolResult
-from bot.guests.participant import MailboxClient
 from bot.telemetry import start_logging
 from bot.text.languages import language_model
 from tests.guests.harness import TOKENS, Replica, replica

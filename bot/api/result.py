@@ -19,7 +19,7 @@ from bot.objections.result import Objection
 from bot.options.choices import present_choice
 from bot.positions.models import standing_positions
 from bot.positions.result import Position
-from bot.record.markdown import references
+from bot.record.references import references
 from bot.revisions.result import Revision
 from bot.sources import models as source_models
 from bot.synthesis.result import Synthesis

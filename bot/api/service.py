@@ -45,7 +45,7 @@ from bot.table.roundtable import Roundtable
 from bot.telemetry import REFUSED
 from bot.text.command import Flags, check_question
 from bot.text.credentials import find_credential
-from bot.text.markdown import refuse_spaces
+from bot.text.typed import refuse_spaces
 
 REQUESTS_A_MINUTE = 300
 POLL_S = 0.2

@@ -13,7 +13,7 @@ from bot.documents.model import MAX_BYTES
 from bot.options.names import checked_criteria, checked_options, split_names
 from bot.text.command import Command, Doubt, Flags, check_question, parse
 from bot.text.decoding import decode_text
-from bot.text.markdown import trimmed
+from bot.text.typed import trimmed
 
 FIRST_BYTE_S = 3  # CI and agents leave a pipe open on which nothing ever comes.
 NEXT_BYTE_S = 15

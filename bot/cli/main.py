@@ -41,7 +41,7 @@ def main() -> None:
     try:
         app(prog_name="roundtable")
     except (Refusal, SetupError) as error:
-        from bot.text.markdown import printable
+        from bot.text.typed import printable
 
         sys.exit(printable(str(error)))
     finally:

@@ -16,7 +16,7 @@ from bot.core.errors import Refusal
 from bot.core.i18n import _, catalogue_locales
 from bot.decisions.adr_status import names_successor, status_of, statuses_in
 from bot.documents.model import Omissions
-from bot.text.markdown import is_blank
+from bot.text.typed import is_blank
 from bot.text.words import fold, words_in
 
 _YEAR_FIRST = re.compile(r"(?<!\d)(\d{4})\s?[-/.年]\s?(\d{1,2})\s?[-/.月]\s?(\d{1,2})(?!\d)")

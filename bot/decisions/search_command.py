@@ -12,7 +12,7 @@ from bot.settings import Settings
 from bot.store.roundtables import RoundtableStore, all_stores
 from bot.store.search_entries import TERMINAL
 from bot.table.public_view import PublicRoundtable, PublicView
-from bot.text.markdown import printable
+from bot.text.typed import printable
 
 LINE_CHARS = 200
 

@@ -6,13 +6,14 @@ from redis.exceptions import RedisError
 
 from bot.core.errors import SetupError
 from bot.core.i18n import _, ngettext
-from bot.decisions.adr_import import AdrFolder, read_folder, store_adrs
+from bot.decisions.adr_folder import AdrFolder, read_folder
+from bot.decisions.adr_import import store_adrs
 from bot.settings import Settings
 from bot.slack.client.api import SlackApi, SlackError
 from bot.slack.client.directory import Directory
 from bot.slack.workspace import slack_and_store
 from bot.table.models import Channel
-from bot.text.markdown import printable
+from bot.text.typed import printable
 
 
 async def import_adrs(settings: Settings, root: Path, channel_id: str) -> str:

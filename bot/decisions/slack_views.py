@@ -24,7 +24,7 @@ from bot.slack.views.post import Line, Message, Post, host_says, labelled_messag
 from bot.table.events import Event, RecordNote
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.quotations import Address
-from bot.text.markdown import excerpt
+from bot.text.typed import excerpt
 
 BRIEF_CHARS = 300
 BRIEF_LINES = 5

@@ -12,7 +12,8 @@ from bot.table.public_view import PublicView
 from bot.table.quotations import dispute_remark, letter_key, with_remarks
 from bot.table.roundtable import RoundtableState
 from bot.table.wording import synthesis_title
-from bot.text.markdown import fact_lines, inline, typed_block
+from bot.text.markdown import fact_lines, inline
+from bot.text.typed import typed_block
 
 _RATINGS = {
     models.Rating.BETTER: N_("Better than expected"),

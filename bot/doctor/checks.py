@@ -48,7 +48,8 @@ from bot.sources.notices import Service
 from bot.sources.reader import Reader
 from bot.startup import borrow_keys, config_for, files_read, redis_passed_over
 from bot.store.channel_settings import ChannelSettingsStore
-from bot.store.client import connected, diagnose
+from bot.store.client import connected
+from bot.store.diagnosis import diagnose
 from bot.store.keys import Keys
 from bot.store.server import redis_url_for
 from bot.synthesis.prompts import CitingPrompt, synthesis_prompt

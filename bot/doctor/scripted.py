@@ -29,7 +29,7 @@ from bot.slack.client.api import CHANNEL_CLOSED, GONE, Installation, Json, Rejec
 from bot.slack.delivery.receipts import Receipt
 from bot.slack.listeners.settings import settings_form
 from bot.slack.listing import HomeLocation, listing_for
-from bot.slack.views import home as tab
+from bot.slack.views import home
 from bot.slack.views.blocks import context
 from bot.slack.views.forms import paste, response_round, start
 from bot.slack.views.plainer import plain_blocks
@@ -166,7 +166,7 @@ async def views_of(space: Workspace, decided: Roundtable) -> dict[str, Json]:
         "the quotations": quotations_window(view, draft, lambda quotation: space.api.installation.url),
     }
     with suppress(SlackError):
-        views["App Home"] = tab.tab(await listing_for(space, asker, HomeLocation(), top=tab.TOP), [], [])
+        views["App Home"] = home.tab(await listing_for(space, asker, HomeLocation(), top=home.TOP), [], [])
     return views
 
 

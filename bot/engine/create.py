@@ -25,7 +25,8 @@ from bot.table.roundtable import MIN_FAMILIES, Roundtable
 from bot.text.command import Flags, check_question
 from bot.text.credentials import find_credential
 from bot.text.languages import detect_language, locale_for
-from bot.text.markdown import bare_urls, links_in, refuse_spaces, transliterated_slug
+from bot.text.markdown import bare_urls, links_in, transliterated_slug
+from bot.text.typed import refuse_spaces
 
 MAX_SEATS = 8
 ROLES = ("Skeptic", "Optimist", "Pragmatist", "Domain Expert", "Contrarian")

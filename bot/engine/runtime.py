@@ -15,7 +15,8 @@ from bot.engine.engine import Engine
 from bot.seats import Models, build_roster
 from bot.sources.reader import Reader
 from bot.store.cache import Cache
-from bot.store.client import BatchingRedis, diagnose
+from bot.store.client import BatchingRedis
+from bot.store.diagnosis import diagnose
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
 from bot.telemetry import REDIS_FULL, log

@@ -15,7 +15,7 @@ from bot.synthesis.markdown import Style
 from bot.table.events import Event, RecordNote
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.quotations import Address
-from bot.text.markdown import excerpt
+from bot.text.typed import excerpt
 
 ASK_FROM_OFFER = "offer_ask_host"
 REPEATED_CHARS = 200

@@ -12,7 +12,8 @@ from bot.table.events import Event
 from bot.table.public_view import PublicView
 from bot.table.quotations import Address, Quotation, with_remarks
 from bot.table.wording import cut_remark, quotation_remark
-from bot.text.markdown import inline, quoted, typed_block
+from bot.text.markdown import inline, quoted
+from bot.text.typed import typed_block
 
 LIST_FROM = 3  # This many findings are shown as a list.
 

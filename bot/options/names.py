@@ -8,8 +8,8 @@ from bot.core.errors import Refusal
 from bot.core.formatting import shorten
 from bot.core.i18n import _
 from bot.text.credentials import redact
-from bot.text.markdown import is_blank
 from bot.text.plain_text import hide_inline_markup, one_line
+from bot.text.typed import is_blank
 
 MIN_OPTIONS = 2
 MAX_OPTIONS = 8

@@ -20,7 +20,8 @@ from bot.table.models import Channel
 from bot.table.public_view import PublicView
 from bot.table.roundtable import RoundtableState
 from bot.text.credentials import redact
-from bot.text.markdown import inline, printable, slug
+from bot.text.markdown import inline, slug
+from bot.text.typed import printable
 
 GIT_TIMEOUT_S = 60
 LOCK_POLL_S = 0.05

@@ -22,7 +22,8 @@ from bot.table.events import RoundStarted
 from bot.table.models import Status
 from bot.table.public_view import PublicView
 from bot.table.quotations import dispute_remark, with_remarks
-from bot.text.markdown import inline, printable, quoted, typed_line
+from bot.text.markdown import inline, quoted
+from bot.text.typed import printable, typed_line
 
 _ADR_NAME = re.compile(r"(\d{4,5})-.*\.md")  # A record's name starts with eight digits.
 # The wording that MADR prescribes, by which an ADR is read when it is imported.

@@ -22,10 +22,11 @@ from bot.synthesis.wording import Standing, standings
 from bot.table.public_view import PublicView
 from bot.table.quotations import with_remarks
 from bot.table.wording import OUTDATED, panel_kind, right_of_reply
-from bot.text.markdown import fact_lines, inline, link, typed_block, typed_line
+from bot.text.markdown import fact_lines, inline, link
 from bot.text.plain_text import one_line
 from bot.text.quotes import word_count
 from bot.text.sentences import sentence_spans
+from bot.text.typed import typed_block, typed_line
 
 PAGE_WORDS = 400
 OPENING_CHARS = 300

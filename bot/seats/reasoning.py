@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from bot.text.markdown import trimmed
+from bot.text.typed import trimmed
 
 MAX_INLINE_CODE_CHARS = 500
 MAX_MENTION_CHARS = 8  # What stands between the tags in "<think>...</think>" or "<think> and </think>".

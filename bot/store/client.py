@@ -1,9 +1,9 @@
-"""Talking to Redis, and finding out whether a server can run Roundtable."""
+"""Talking to Redis: the clients, and the base of the classes that keep data in it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from redis import exceptions
 from redis.asyncio import BlockingConnectionPool, ConnectionPool, Redis
@@ -19,9 +19,6 @@ SENTINEL_SCHEMES = ("redis+sentinel://", "rediss+sentinel://")
 # to work on a full server, such as one that deletes a roundtable, begins by deleting a key that does not exist.
 # Pass `Keys.nothing` as the script's last key.
 EVEN_IF_FULL = "redis.call('DEL', KEYS[#KEYS])\n"
-
-OLDEST_VERSION = (6, 2)  # The job queue needs it. Valkey reports itself as Redis 7.2.
-SUBSCRIBE_WAIT_S = 2
 
 Command = tuple[str | int | float, ...]
 
@@ -39,22 +36,13 @@ end
 return 1
 """
 
-_ACCESS_RULES = "Give its user the rules `~roundtable:* &* +@all -@admin +bgrewriteaof`."
-# One command of each type of data that Roundtable and its job queue store.
-_WRITE_EACH_TYPE = """
-for _, command in ipairs({{'SET', ''}, {'HSET', 'a', ''}, {'ZADD', 0, 'a'}, {'SADD', 'a'}, {'XADD', '*', 'a', ''}}) do
-  redis.call(command[1], KEYS[1], unpack(command, 2))
-  redis.call('DEL', KEYS[1])
-end
-"""
-
 
 def is_full(error: BaseException) -> bool:
     """Whether Redis refused a write at `maxmemory`. Inside a script, older versions give no error code."""
     return isinstance(error, ResponseError) and "used memory >" in str(error)
 
 
-def _is_read_only(error: object) -> bool:
+def is_read_only(error: object) -> bool:
     return isinstance(error, ResponseError) and "read only" in str(error).lower().replace("-", " ")
 
 
@@ -126,7 +114,7 @@ class BatchingRedis(Redis):
             results = [exceptions.TimeoutError(f"Redis did not answer within {ANSWER_S} s.")] * len(replies)
         except Exception as error:
             results = [error] * len(replies)
-        if any(map(_is_read_only, results)):
+        if any(map(is_read_only, results)):
             # After a failover, open connections can still lead to the old primary. New ones find the new one.
             with suppress(RedisError, OSError):
                 await self.connection_pool.disconnect()
@@ -137,75 +125,3 @@ class BatchingRedis(Redis):
                 reply.set_exception(result)
             else:
                 reply.set_result(result)
-
-
-class Problem(NamedTuple):
-    fatal: bool  # Roundtable cannot run on this server. Otherwise it runs, but may lose what it stores.
-    text: str  # The cause, and how to mend it.
-
-
-async def diagnose(redis: Redis, keys: Keys) -> list[Problem]:
-    """Whether this server can run Roundtable, and would keep what is stored.
-
-    It needs no CONFIG command, which managed servers forbid.
-    """
-    try:
-        info = await redis.info()
-    except ResponseError:
-        unknown = (
-            "Its user may not run INFO, so its version, eviction policy and persistence were not checked."
-        )
-        return [Problem(False, unknown), *await _access_problems(redis, keys)]
-    problems = list(_setting_problems(info))
-    if any(each.fatal for each in problems):
-        return problems
-    return [*await _access_problems(redis, keys), *problems]
-
-
-def _setting_problems(info: dict[str, Any]) -> Iterator[Problem]:
-    version = str(info.get("redis_version", ""))
-    if version and tuple(map(int, version.split(".")[:2])) < OLDEST_VERSION:
-        yield Problem(True, f"It is version {version}. Upgrade to Redis 6.2 or later, or to Valkey 8.")
-    if info.get("cluster_enabled"):
-        yield Problem(True, "It runs in cluster mode. Point REDIS_URL at a server with `cluster-enabled no`.")
-    if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
-        yield Problem(
-            False, f"When it is full, its policy {policy} deletes data. Set `maxmemory-policy noeviction`."
-        )
-    if not info.get("aof_enabled", True):
-        yield Problem(
-            False, "It keeps no append-only file, so a restart can lose roundtables. Set `appendonly yes`."
-        )
-
-
-async def _access_problems(redis: Redis, keys: Keys) -> list[Problem]:
-    tries: dict[str, Callable[[], Awaitable[object]]] = {
-        "run scripts that write": lambda: redis.register_script(_WRITE_EACH_TYPE)([keys.memo("probe")]),
-        "publish, so no guest would get a turn": lambda: redis.publish(keys.inbox_channel, ""),
-        "subscribe to a pattern, so no job would run": lambda: _subscribe(
-            redis, f"{keys.prefix}:jobs:cancel:*"
-        ),
-    }
-    problems = []
-    for what, attempt in tries.items():
-        try:
-            await attempt()
-        except ResponseError as error:
-            problems.append(Problem(True, _explain(error, what)))
-    return problems
-
-
-def _explain(error: RedisError, what: str) -> str:
-    if is_full(error):
-        return "It has reached `maxmemory`, and takes no writes. Raise that limit, or delete roundtables."
-    if _is_read_only(error):
-        return "It is a read-only replica. Point REDIS_URL at the primary."
-    return f"Its user may not {what}. {_ACCESS_RULES}"
-
-
-async def _subscribe(redis: Redis, pattern: str) -> None:
-    """Access rules match a pattern literally, so a user who may publish can still be refused here."""
-    async with redis.pubsub() as subscriber:
-        await subscriber.psubscribe(pattern)
-        with suppress(TimeoutError):
-            await subscriber.get_message(timeout=SUBSCRIBE_WAIT_S)

@@ -19,7 +19,7 @@ from bot.table import blinding
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.quotations import Address, HostText, Point, Quotation, Statement, dispute_remark, with_remarks
 from bot.table.wording import quotation_remark
-from bot.text.markdown import typed_line
+from bot.text.typed import typed_line
 from bot.text.unicode_pattern import UnicodePattern
 
 MAX_REPEATED_WORDS_CHARS = 200  # Longer words of a person are referred to, because a cut could mislead.

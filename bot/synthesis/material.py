@@ -16,15 +16,7 @@ from bot.synthesis.addresses import without_new_addresses
 from bot.synthesis.gaps import source_gaps
 from bot.synthesis.notices import HostDidNotRead, Unread
 from bot.table import blinding
-from bot.table.fitting import (
-    Part,
-    Words,
-    first_and_latest,
-    fit_answers,
-    fit_words,
-    size_of,
-    with_cut_words,
-)
+from bot.table.fitting import Part, Words, first_and_latest, fit_answers, fit_words, size_of, with_cut_words
 from bot.table.models import Turn
 from bot.table.public_view import PromptView, PublicView
 from bot.table.quotations import HostText

@@ -6,14 +6,7 @@ from dataclasses import dataclass
 from bot.core.formatting import in_quotes
 from bot.core.i18n import N_, _, ngettext
 from bot.positions.models import Position
-from bot.synthesis.models import (
-    ANSWER_FIRST,
-    Change,
-    Divergence,
-    Misreading,
-    Synthesis,
-    Verdict,
-)
+from bot.synthesis.models import ANSWER_FIRST, Change, Divergence, Misreading, Synthesis, Verdict
 from bot.table.quotations import HostText, Point, Quotation
 
 Item = Verdict | Position | Change | Point | Misreading | Divergence | Quotation | HostText

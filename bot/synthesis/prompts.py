@@ -11,11 +11,7 @@ from bot.options import comparison
 from bot.sources.models import Source
 from bot.synthesis import form
 from bot.synthesis.addresses import without_new_addresses
-from bot.synthesis.material import (
-    SOURCE_TITLE,
-    Material,
-    host_material,
-)
+from bot.synthesis.material import SOURCE_TITLE, Material, host_material
 from bot.synthesis.models import HEADINGS
 from bot.synthesis.verdicts import answers_without_verdict, gives_verdict_anew
 from bot.synthesis.verify import Checked

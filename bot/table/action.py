@@ -12,7 +12,7 @@ from bot.core.value import Value
 from bot.table.models import Person, Reply
 from bot.table.notices import CredentialCheckOverruled
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
-from bot.text.markdown import refuse_spaces
+from bot.text.typed import refuse_spaces
 
 # A person's own words. They are kept exactly as typed, and spaces only raise a `Refusal`.
 TypedText = Annotated[str, AfterValidator(refuse_spaces)]

@@ -13,7 +13,7 @@ from bot.table import notices
 from bot.table.events import BriefSettled, SourcesAdmitted
 from bot.table.models import Gate, Participant, Person, Status, TopicBrief
 from bot.table.roundtable import Roundtable, RoundtableState
-from bot.text.markdown import refuse_spaces
+from bot.text.typed import refuse_spaces
 
 PRIVATE_GATES = frozenset({Gate.CREDENTIAL, Gate.PRIVACY})
 

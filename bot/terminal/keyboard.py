@@ -17,7 +17,7 @@ from bot.table.action import AnyAction
 from bot.table.roundtable import Roundtable
 from bot.terminal.screen import Screen
 from bot.text.credentials import find_credential
-from bot.text.markdown import printable, trimmed
+from bot.text.typed import printable, trimmed
 
 T = TypeVar("T")
 

@@ -12,8 +12,9 @@ from rich.table import Table
 from rich.text import Text
 
 from bot.synthesis.markdown import Style
-from bot.text.markdown import inline, printable
+from bot.text.markdown import inline
 from bot.text.sanitize import ZERO_WIDTH_SPACE, with_emphasis_as_meant
+from bot.text.typed import printable
 
 # Text from people, sources and models, made unable to act on a terminal.
 

@@ -13,8 +13,8 @@ from bot.core.i18n import N_, _
 from bot.core.value import Value
 from bot.options.names import COMMAS, QUOTED, split_names
 from bot.text.languages import is_language
-from bot.text.markdown import is_blank
 from bot.text.slips import is_likely_command
+from bot.text.typed import is_blank
 
 MAX_LANGUAGE_WORDS = 4
 

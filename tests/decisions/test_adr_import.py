@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from bot.core.errors import SetupError
-from bot.decisions.adr_import import read_folder, store_adrs
+from bot.decisions.adr_folder import read_folder
+from bot.decisions.adr_import import store_adrs
 from bot.decisions.adr_reading import date_in, parse_adr
 from bot.decisions.adr_status import status_of
 from bot.store.client import connected

@@ -12,9 +12,10 @@ import pytest
 from mcp.server.mcpserver import MCPServer
 
 from bot.core.errors import SetupError
+from bot.guests.client import MailboxClient
 from bot.guests.command import run_command
 from bot.guests.convention import Control, Mail, ToolResult
-from bot.guests.participant import MailboxClient, _prompt, _reply
+from bot.guests.participant import _prompt, _reply
 from bot.guests.service import group_messages
 from bot.table import steering
 from bot.table.model_call import Answer, Cause, Prompt

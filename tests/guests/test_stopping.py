@@ -9,8 +9,8 @@ from functools import partial
 import httpx2
 import pytest
 
+from bot.guests.client import MailboxClient
 from bot.guests.convention import Mail
-from bot.guests.participant import MailboxClient
 
 NOWHERE = "http://127.0.0.1:0/mcp"
 

@@ -17,7 +17,7 @@ from bot.table.model_call import Answer, Cause, Failure
 from bot.table.models import Participant, Person
 from bot.table.rounds import start_round
 from bot.table.roundtable import Roundtable
-from bot.text.markdown import is_blank
+from bot.text.typed import is_blank
 from tests.support.core import view_of
 
 NOW = datetime(2027, 1, 31, 9, 5, tzinfo=UTC)

@@ -5,7 +5,7 @@ import pytest
 from bot.core.errors import Refusal
 from bot.objections.models import Entry
 from bot.objections.rules import add_entry
-from bot.revisions.jobs import checked_marks, undone_fixes
+from bot.revisions.proof import checked_marks, undone_fixes
 from bot.revisions.rules import CHECK_REVISION, NewVersion, finish_check, finish_comparing
 from bot.revisions.wording import headline, result_markdown
 from bot.sources.models import Evidence, Source

@@ -3,7 +3,7 @@
 import pytest
 from redis.asyncio import Redis
 
-from bot.store.client import _setting_problems, diagnose
+from bot.store.diagnosis import _setting_problems, diagnose
 from bot.store.keys import Keys
 from tests.support.redis_server import HOST, RedisServer, free_port
 

@@ -7,12 +7,7 @@ import docx
 import openpyxl
 from docx.oxml import parse_xml
 from pypdf import PdfWriter
-from pypdf.generic import (
-    DictionaryObject,
-    NameObject,
-    NumberObject,
-    StreamObject,
-)
+from pypdf.generic import DictionaryObject, NameObject, NumberObject, StreamObject
 
 SCAN = None  # In place of a page's text: a page that is only a picture.
 PNG = bytes.fromhex(

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from bot.decisions.search_command import _described
-from bot.slack.views.home import _results
+from bot.slack.views.rows import _results
 from bot.synthesis.models import Draft, Headline, Synthesis
 from bot.table.events import SynthesisShown
 from bot.table.models import HostModel, Person, Status

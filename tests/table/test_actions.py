@@ -22,7 +22,7 @@ from bot.objections.rules import ADD_OBJECTION, CLOSE_OBJECTION, Closing, NewObj
 from bot.options.models import Choice
 from bot.positions.rules import ADD_POSITION, INVITE, NewPosition
 from bot.record.markdown import record
-from bot.revisions.jobs import checked_marks
+from bot.revisions.proof import checked_marks
 from bot.revisions.rules import NewVersion, finish_check
 from bot.revisions.versions import choices as replaceable
 from bot.sandbox.slack import reading

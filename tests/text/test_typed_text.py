@@ -6,7 +6,7 @@ import pytest
 from hypothesis import example, given
 
 from bot.slack.views import text as slack
-from bot.text.markdown import excerpt, joined, printable, typed_block, typed_line
+from bot.text.typed import excerpt, joined, printable, typed_block, typed_line
 from tests.markup import READER, tokens
 from tests.support.slack_limits import checked_content
 from tests.support.slack_reading import notified

@@ -31,7 +31,7 @@ from bot.table.prompts import material_for
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Roundtable
 from bot.text.credentials import find_credential
-from bot.text.markdown import joined
+from bot.text.typed import joined
 
 OFFER_S = 86400
 ANSWER_WITHIN_S = 15  # A deletion that takes longer is reported in a direct message.

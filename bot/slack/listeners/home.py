@@ -16,7 +16,8 @@ from bot.slack.listeners.interaction import NO_STORE, Handler, Interaction, open
 from bot.slack.listing import HomeLocation, Listing, Section, Summary, listing_for
 from bot.slack.views.blocks import modal, section
 from bot.slack.views.forms import start
-from bot.slack.views.home import TOP, brief_list, spending_blocks, tab, unavailable
+from bot.slack.views.home import TOP, spending_blocks, tab, unavailable
+from bot.slack.views.rows import brief_list
 from bot.slack.workspace import withdraw_if_deleted
 
 LISTED = 4  # Rows listed from each section. More might not fit one message.

@@ -24,7 +24,7 @@ from bot.slack.workspace import Workspace
 from bot.table.models import ChannelSettings, Person, StandingContext
 from bot.text.credentials import find_credential
 from bot.text.languages import is_language
-from bot.text.markdown import refuse_spaces
+from bot.text.typed import refuse_spaces
 
 FORM = "channel_settings"
 CONFIG_HOST = "*"  # The choice that leaves the Host to the config. No seat can have this label.

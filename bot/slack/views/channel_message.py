@@ -34,7 +34,7 @@ from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.quotations import Address, with_remarks
 from bot.table.roundtable import WORKING, Stage
 from bot.table.wording import right_of_reply, synthesis_title
-from bot.text.markdown import excerpt
+from bot.text.typed import excerpt
 
 ANSWERED = "speech_balloon"  # A tick would read as approval, whatever the seat said.
 AWAITED = "hourglass_flowing_sand"

@@ -20,7 +20,7 @@ from bot.table.models import StandingContext, Turn
 from bot.table.public_view import PublicRoundtable
 from bot.table.wording import responder_choices, words_choice
 from bot.text.command import MAX_PARTICIPANTS, MIN_PARTICIPANTS
-from bot.text.markdown import excerpt
+from bot.text.typed import excerpt
 
 STANDING_HINT_CHARS = 300
 

@@ -10,7 +10,7 @@ from bot.slack.views.controls import action_button
 from bot.slack.views.text import literal
 from bot.table.actions import DELETE, KEEP
 from bot.table.roundtable import RoundtableState
-from bot.text.markdown import excerpt
+from bot.text.typed import excerpt
 
 MAX_ECHO_CHARS = 4_000
 
