@@ -118,3 +118,19 @@ async def test_a_question_is_given_back_even_if_its_names_need_the_failed_storag
     monkeypatch.setattr(ChannelSettingsStore, "aliases", AsyncMock(side_effect=RedisError))
     await team.ann.command(team.channel, "Should we close #eng?")
     assert "Should we close #" in (await team.told("can't reach its storage")).shown
+
+
+async def test_a_short_storage_fault_never_puts_ids_into_a_question(team, monkeypatch):
+    await team.start(channels={"eng": {"allowed_seats": ["Claude", "GPT"]}})
+    sales, aliases = team.slack.add_channel("sales"), ChannelSettingsStore.aliases
+
+    async def failing_for_sales(store, channel_id):
+        if channel_id == sales.id:
+            raise RedisError
+        return await aliases(store, channel_id)
+
+    monkeypatch.setattr(ChannelSettingsStore, "aliases", failing_for_sales)
+    await team.ann.command(team.channel, "Should @Bob close #sales?")
+    await team.until(lambda: team.channel.messages or team.ann.ephemerals)
+    assert [each.shown for each in team.channel.messages] == []
+    assert "Here is what you wrote" in (await team.told("can't reach its storage")).shown

@@ -115,7 +115,7 @@ class Interaction:
         return person.model_copy(update={"may_spend": may_spend})
 
     async def typed(self) -> str:
-        """The text of a slash command or of a mention, with the names that Slack turned into ids."""
+        """The text of a slash command or of a mention, to give back, with the names that Slack turned into ids."""
         text = self.body.get("text") or self.event.get("text", "")
         with suppress(RedisError):  # The words must come back even when the storage is what failed.
             return await self.space.directory.decoded(text)

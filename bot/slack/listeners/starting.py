@@ -55,7 +55,7 @@ class Ask(Value):
 
 
 async def slash_command(act: Interaction) -> None:
-    typed = await act.typed()
+    typed = await act.space.directory.decoded(act.body.get("text", ""))
     parsed, hint = _read(act, typed)
     if parsed.subcommand == "settings":
         await open_from_command(act)
