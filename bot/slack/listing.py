@@ -6,7 +6,6 @@ from enum import StrEnum
 from functools import partial
 
 from bot import clock
-from bot.core.errors import NewerFormat
 from bot.core.value import Value
 from bot.decisions.search import Searcher
 from bot.decisions.tally import Tally
@@ -169,10 +168,7 @@ def _by_section(
 
 
 async def _summary(space: Workspace, reader: Person, table_id: str) -> Summary | None:
-    try:
-        stored = await space.engine.store.load(table_id)
-    except NewerFormat:
-        return None
+    stored = await space.engine.store.load_if_readable(table_id)
     if (
         stored is None
         or stored.table.deleted

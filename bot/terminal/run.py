@@ -13,7 +13,7 @@ from redis.exceptions import RedisError
 from rich.cells import cell_len, set_cell_size
 
 from bot.config import Config
-from bot.core.errors import NewerFormat, OverLimit, Refusal, SetupError, Stale
+from bot.core.errors import OverLimit, Refusal, SetupError, Stale
 from bot.core.formatting import shorten
 from bot.core.i18n import N_, _, in_language
 from bot.core.notice import Notice
@@ -69,9 +69,8 @@ def _seats(engine: Engine) -> str:
 async def _roundtables(engine: Engine) -> str:
     tables = []
     for table_id in (await engine.store.ids())[-MAX_LISTED:]:
-        with suppress(NewerFormat):
-            if stored := await engine.store.load(table_id):
-                tables.append(PublicRoundtable.of(stored.table))
+        if stored := await engine.store.load_if_readable(table_id):
+            tables.append(PublicRoundtable.of(stored.table))
     lines = [
         f"{table.id}  {table.created_at.astimezone():%Y-%m-%d %H:%M}  {table.stage:12}  "
         + shorten(table.question, QUESTION_CHARS)

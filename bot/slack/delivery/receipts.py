@@ -20,9 +20,7 @@ FORMAT = 2
 ROOT = "root"
 UNKNOWN = "?"  # Stands for a digest or a revision when Slack may be showing either of two versions.
 SETTLE_S = 2  # How long a call whose reply was lost is given to take effect.
-AT_ONCE_S = (
-    0.01  # The delay that asks for a new pass as soon as possible, for example because the state has changed.
-)
+AT_ONCE_S = 0.01  # The delay that asks for a new pass at once, for example because the state has changed.
 
 
 class RootGone(Exception):

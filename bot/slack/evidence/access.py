@@ -11,6 +11,7 @@ from bot.slack.client.api import Json, Rejected, SlackError
 from bot.slack.client.directory import Directory
 from bot.sources.models import Source
 from bot.sources.notices import NotInSlack, ScopeMissing, SlackRefused, SlackTooSlow
+from bot.table.model_call import HOST
 from bot.table.models import CLIENT_PREFIX, Channel, Person
 from bot.table.roundtable import Roundtable
 
@@ -95,7 +96,7 @@ class Access:
 
     def _check_seats(self, origin: Channel) -> None:
         seats = [each.seat for each in self.table.participants]
-        seats += [each.seat or "Host" for each in self.table.hosts]
+        seats += [each.seat or HOST for each in self.table.hosts]
         if not all(map(self.config.channel(origin.id, *origin.names).allows, seats)):
             raise Unreadable(NotInSlack(reason="kept_to_seats"))
 
