@@ -35,13 +35,18 @@ def fixture(number):
 
 
 def moved_to_now(text):
-    """Move the fixture's times forward, so that no deadline has passed. Its reminders stay in 2099."""
-    age = datetime.now(UTC) - datetime.fromisoformat(json.loads(text)["taken_at"])
-    return re.sub(
-        r"202[67]-\d\d-\d\dT[\d:.]+Z",
-        lambda found: (datetime.fromisoformat(found[0]) + age).isoformat(),
-        text,
-    )
+    """Read the fixture with its times moved forward, so that no deadline has passed. Its reminders stay in 2099.
+
+    A decided roundtable stays as it was. Others quote the day of its decision, so a new day would be an amendment.
+    """
+    original = json.loads(text)
+    age = datetime.now(UTC) - datetime.fromisoformat(original["taken_at"])
+    moment = re.compile(r"202[67]-\d\d-\d\dT[\d:.]+Z")
+    moved = json.loads(moment.sub(lambda found: (datetime.fromisoformat(found[0]) + age).isoformat(), text))
+    for key, stored in original["redis"].items():
+        if ":table:" in key and json.loads(stored["value"]["state"])["decisions"]:
+            moved["redis"][key] = stored
+    return moved
 
 
 def restore_slack(team, stored):
@@ -95,7 +100,7 @@ class Upgrade:
         """Returns once the work that the old release left is done."""
         team = self.team
         text = re.sub(r"http://[\d.:]+(?=/files-pri/)", team.slack.workspace.origin, fixture(number))
-        self.stored = json.loads(moved_to_now(text))
+        self.stored = moved_to_now(text)
         restore_slack(team, self.stored)
         await fill_redis(team, self.stored["redis"])
         self.threads = [Thread(team, root) for root in team.channel.messages if root.metadata]
