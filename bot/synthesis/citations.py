@@ -164,9 +164,17 @@ def check_source_quotation(material: Material, words: str) -> SourceQuotation | 
 def _has_words(sentences: Sentences, index: int) -> bool:
     """What completes a sentence counts, such as a short list after "Objections:". A title above it does not."""
     found = _WORDS.search(sentences.quotation([index], with_lead_in=False) or sentences.as_line(index))
-    if not found or is_label(sentences.source(index)):
+    if not found or is_label(sentences.source(index)) or is_label(found[0]):
         return False
-    return not (is_label(found[0]) or BARE_LIST_TITLE.fullmatch(found[0]) or OTHER_LABEL.fullmatch(found[0]))
+    names_a_section = BARE_LIST_TITLE.fullmatch(found[0]) or OTHER_LABEL.fullmatch(found[0])
+    return not names_a_section or _completes_its_lead_in(sentences, index)
+
+
+def _completes_its_lead_in(sentences: Sentences, index: int) -> bool:
+    """Whether it is a list item that introduces nothing itself, as "Next steps" is under "The plan lacks:"."""
+    item, following = sentences.items[index], sentences.items[index + 1 : index + 2]
+    introduces = sentences.ending(index) in (":", "：") or any(each.lead_in == index for each in following)
+    return item.in_list and item.lead_in is not None and not introduces
 
 
 def _letter_in(cite: Cite) -> str:

@@ -134,6 +134,7 @@ WORDLESS = [
     *("Verdict:", "**Verdict:**", "## Conclusion", "Verdict (revised):", "> Verdict:", "Fazit:", "结论："),
     *("Answer:", "Answer: ...", "Choice:", "Summary:\n\nVerdict:", "## Risks\n\n...", "Verdict: 👍"),
     *("Objections", "Objections:\n-", "**My main objections:**", "Einwände:", "Next steps:"),
+    *("1. Objections", "## Review\n1. Next steps:"),
     *("…", "---", "👍", "**", "```\n}\n```", "| a | b |\n|--|--|\n| | |"),
 ]
 
@@ -185,6 +186,23 @@ def test_any_words_can_back_a_claim_and_keep_the_signs_that_are_cited_with_them(
     synthesis = checked(asked, agreements=[claim("Do not.", *cites)])
 
     assert [each.text for each in synthesis.lone_points[0].support] == [quoted] and not synthesis.dropped
+
+
+@pytest.mark.parametrize(
+    ("answer", "quoted"),
+    [
+        ("No.\n\n## The plan lacks\n- Next steps\n- Tests", ["The plan lacks: Next steps"]),
+        ("The plan lacks:\n- Alternatives considered", ["The plan lacks: Alternatives considered"]),
+        ("Checklist:\n- Sources: ❌", ["Checklist: Sources: ❌"]),
+        ("No.\n\n## Review\n1. Next steps\n   - Test it.", []),
+    ],
+)
+def test_a_list_item_that_is_worded_like_a_title_backs_a_claim_and_can_be_an_objection(answer, quoted):
+    asked = synthesis_prompt(view_of(table_answered_by(FIRST, answer)), [], None)
+    synthesis = checked(asked, assumptions=[claim("It is unfinished.", "B2")], unlisted_objections=["B2"])
+
+    assert [each.text for point in synthesis.assumptions for each in point.support] == quoted
+    assert [each.text for each in synthesis.objections.found] == quoted
 
 
 def test_a_careful_host_keeps_its_citations_though_its_claim_resembles_another_sentence():
