@@ -162,7 +162,7 @@ class _List:
             return False
         if (
             labels.is_label(line.whole)
-            or words.OTHER_LABEL.match(line.whole)
+            or (words.OTHER_LABEL.match(line.whole) and not self._is_next_subject(line, first))
             or labels.verdict_label(line.whole) == "verdict"
             or (labels.opens_with_label(line.whole) and not (first and first.rank))
         ):
@@ -178,6 +178,13 @@ class _List:
         if first is None or line.is_marked or (self.group and self.group.rank == line.rank > self.title.rank):
             return False
         return first.is_marked or first.rank is None
+
+    def _is_next_subject(self, line: _Line, first: _Line | None) -> bool:
+        """Where each objection has a heading such as "Cost", one such as "Assumptions" is the next of them."""
+        if line.rank in (None, BELOW_HEADINGS) or not words.SUBJECT_LABEL.fullmatch(line.title):
+            return False
+        before = (each for each in (first, self.group) if each and each.rank == line.rank)
+        return any(not (each.is_marked or _is_part_of_list(each.title)) for each in before)
 
 
 def _is_part_of_list(title: str) -> bool:

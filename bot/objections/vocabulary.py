@@ -65,6 +65,8 @@ OTHER_LABEL = _pattern(
       | suggestions | alternatives(?:\sconsidered)? ) \s? (?:[:：]|$)
     """
 )
+# Those of the other labels that may also say what an objection is about.
+SUBJECT_LABEL = _pattern(r"assumptions? | alternatives(?:\sconsidered)?")
 
 # These are matched against a line as it was written.
 MARKER = _pattern(

@@ -158,6 +158,18 @@ def test_items(title, body, after):
         ("- Nothing that it says is tested.", ["Nothing that it says is tested."]),
         ("- Cost.\n\n**Strengths**\n- Fast.", ["Cost."]),
         (
+            "### Cost\nHigh.\n### Assumptions\nUntested.\n### Risk\nHigh.",
+            ["Cost: High.", "Assumptions: Untested.", "Risk: High."],
+        ),
+        (
+            "### Cost\n- High.\n### Alternatives\n- Ignored.\n### Risk\n- High.",
+            ["Cost: High.", "Alternatives: Ignored.", "Risk: High."],
+        ),
+        ("### Cost\nHigh.\n## Assumptions\nTen users.", ["Cost: High."]),
+        ("### Cost\nHigh.\n### Next steps\nTest it.", ["Cost: High."]),
+        ("### 1. Cost\nHigh.\n### Assumptions\nTen users.", ["Cost: High."]),
+        ("### Minor\n- Cost.\n### Assumptions\n- Ten users.", ["Cost."]),
+        (
             "| Issue | Severity |\n|-|-|\n| Cost | **Blocking** |\n| Risk | Non-blocking |",
             ["! Issue: Cost; Severity: Blocking", "Issue: Risk; Severity: Non-blocking"],
         ),
