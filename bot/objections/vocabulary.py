@@ -55,7 +55,9 @@ REPORTING_TITLE = _pattern(
 WHAT_WOULD_CHANGE = _pattern(
     r"""
     (?:what|this|evidence|things)\b.{0,30}\bchange\s(?:my\b|(?:the|this)\s(?:verdict|recommendation|answer)|this\W*$)
-  | I(?:\swould|['’]d)\s(?:change|switch|reconsider)\b(?:\smy\b|.*\b(?:if|when|once)\b|\W*$)
+  | I(?:\swould|['’]d)\s
+        (?! change\s(?:the|its|their|your|how)\s (?!(?:\w+\s)?(?:verdict|recommendation|answer|choice|conclusion)) )
+        (?:change|switch|reconsider)\b(?:\smy\b|.*\b(?:if|when|once)\b|\W*$)
   | my\sverdict\s(?:would|changes) | was\s.{0,30}ändern | ce\squi\s.{0,20}chang | (?:lo\s|o\s)?qu[eé]\s.{0,20}(?:cambia|muda)
     """
 )

@@ -126,6 +126,12 @@ def test_items(title, body, after):
         ("- The mode (blocking) is wrong.", ["The mode (blocking) is wrong."]),
         ("- This does not change the cause.\n- Risk.", ["This does not change the cause.", "Risk."]),
         ("- I would reconsider the date.\n- Risk.", ["I would reconsider the date.", "Risk."]),
+        (
+            "- I'd change the retries: if one fails, it is lost.",
+            ["I'd change the retries: if one fails, it is lost."],
+        ),
+        ("- I would change the verdict if it were tested.\n- Risk.", ["Risk."]),
+        ("- I would change my mind after a test.\n- I'd switch to Huey if it scales.\n- Risk.", ["Risk."]),
         ("- What would change my verdict: a test.\n- Risk.", ["Risk."]),
         ("- No, it is dear.\n- None (of them) is tested.", ["No, it is dear.", "None (of them) is tested."]),
         ("Blocking: none; the rest are minor.\n- Cost.", ["Cost."]),
