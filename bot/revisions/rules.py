@@ -11,7 +11,7 @@ from bot.revisions.versions import is_unchanged
 from bot.sources.models import MAX_SOURCES, Source
 from bot.sources.notices import GenericName
 from bot.sources.rules import take_out_one
-from bot.table import gates
+from bot.table import gates, rounds
 from bot.table.action import READY_FOR_A_ROUND, Action, Label, Requirement, steerers
 from bot.table.job import JobKind
 from bot.table.models import Gate, Person, Round
@@ -105,12 +105,9 @@ def round_to_open(table: Roundtable) -> Round | None:
     table.reopen()
     # A program's revision goes on by itself and within that program's budget, as its first round did.
     table.reopened = not revision.by.is_client
-    revision.round = len(table.rounds) + 1
-    taken_out = table.rounds[-1].without_words
-    recalls = [each.number for each in table.rounds if each.words and each.number not in taken_out]
-    return Round(
-        number=revision.round, by=revision.by, is_revision=True, recalls=recalls, without_words=taken_out
-    )
+    check = rounds.fresh_round(table, revision.by)
+    check.is_revision, revision.round = True, check.number
+    return check
 
 
 def finish_check(table: Roundtable, turn_id: int, attempt: int, marks: list[Mark]) -> None:
@@ -155,7 +152,7 @@ def _steerers_or_its_client(table: RoundtableState, by: Person) -> None:
 
 
 def _can_be_checked(table: RoundtableState) -> bool:
-    able = [turn for turn in table.latest_answers if not table.participant(turn.label).disabled]
+    able = rounds.usual_responders(table)
     return bool(able) and table.has_quorum and not (table.sealed or gates.new_sources(table))
 
 
