@@ -1,5 +1,7 @@
 """A seat gets of a PDF what a person sees in it."""
 
+import cProfile
+import pstats
 from itertools import product
 
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from bot.documents.extraction import extract
 from bot.documents.model import Hints
 from bot.documents.notices import HiddenText, NotSent, needs_confirmation
+from bot.documents.pdf import graphics
 from tests.support.pictures import drawn_pdf, line, place_picture, row, text
 
 QUOTE = [("Vendor", "Setup", "Monthly", "Exit fee"), ("Acme", "500", "", "900"), ("Bolt", "", "700", "")]
@@ -366,3 +369,16 @@ def test_pictures_are_noted_and_stop_nothing(pages, count):
     assert found.holds_pictures
     assert not found.pictures
     assert not needs_confirmation(found.notes)
+
+
+def test_the_paths_of_a_map_cost_little_once_it_is_known_for_a_drawing(monkeypatch):
+    monkeypatch.setattr(graphics, "MAX_PATHS", 10)
+
+    def calls(paths):
+        with cProfile.Profile() as profile:
+            assert page(TERMS + line(100, 100, 109, 107) * paths) == TERMS_TEXT
+        return pstats.Stats(profile).total_calls
+
+    few = calls(10)
+
+    assert calls(5010) - few < 3 * 5000

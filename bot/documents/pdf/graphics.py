@@ -14,7 +14,7 @@ from bot.documents.pdf.characters import Characters, Frame, address_of
 from bot.documents.phrases import COLUMN_GAP, Box, Run
 
 MAX_PATHS = 8000  # A map or a plot can have millions. The first ones are enough to know it for a drawing.
-MAX_DEPTH = 11
+MAX_DEPTH = 10
 _RULE_THICKNESS = 2.5  # In points.
 _BAR_THICKNESS = 3.5  # A thicker line is a bar of colour, which highlights text or covers it.
 _MAX_SEGMENTS = 600
@@ -54,13 +54,14 @@ class Graphics:
         self.text_order: dict[int, int] = {}  # By the address of each text object.
         self.strokes: dict[Box, Colour] = {}  # The rules and bars that could strike out text.
         paths = 0
-        for order, drawn in enumerate(page.get_objects(max_depth=MAX_DEPTH)):
-            if drawn.type == raw.FPDF_PAGEOBJ_TEXT:
-                self.text_order[address_of(drawn.raw)] = order
-            elif drawn.type == raw.FPDF_PAGEOBJ_IMAGE:
-                self.shapes.append(Shape(_bounds(drawn, frame), order, is_picture=True))
-            elif drawn.type == raw.FPDF_PAGEOBJ_PATH and (paths := paths + 1) <= MAX_PATHS:
-                self._add_path(drawn, frame, order)
+        handles = (raw.FPDFPage_GetObject(page.raw, at) for at in range(raw.FPDFPage_CountObjects(page)))
+        for order, (handle, kind, matrix) in enumerate(_objects(handles, pdfium.PdfMatrix(), MAX_DEPTH)):
+            if kind == raw.FPDF_PAGEOBJ_TEXT:
+                self.text_order[address_of(handle)] = order
+            elif kind == raw.FPDF_PAGEOBJ_IMAGE:
+                self.shapes.append(Shape(_bounds(handle, matrix, frame), order, is_picture=True))
+            elif kind == raw.FPDF_PAGEOBJ_PATH and (paths := paths + 1) <= MAX_PATHS:
+                self._add_path(handle, matrix, frame, order)
         self.shapes = [shape for shape in self.shapes if shape.box.overlaps(frame.bounds)]
 
     def strokes_through(self, run: Run, handle: Any) -> Iterator[Box]:
@@ -73,10 +74,10 @@ class Graphics:
                 if is_pen and opacity > _SIMILAR_COLOUR:
                     yield box
 
-    def _add_path(self, path: pdfium.PdfObject, frame: Frame, order: int) -> None:
+    def _add_path(self, path: Any, outer_matrix: Any, frame: Frame, order: int) -> None:
         filled, stroked = c_int(), c_int()
         raw.FPDFPath_GetDrawMode(path, filled, stroked)
-        box = _bounds(path, frame)
+        box = _bounds(path, outer_matrix, frame)
         ink = _colour(path) if filled.value else _colour(path, raw.FPDFPageObj_GetStrokeColor)
         if filled.value or box.height <= _RULE_THICKNESS:
             self.strokes[box] = ink
@@ -84,7 +85,7 @@ class Graphics:
             if max(box.width, box.height) > _RULE_THICKNESS:
                 self.rules.append(box)
             return
-        matrix = _matrix(path)
+        matrix = _matrix(path).multiply(outer_matrix)
         outlines = _outlines(path, matrix, frame)
         if stroked.value:
             pieces = [_around(pair) for outline in outlines for pair in pairwise(outline)]
@@ -107,6 +108,21 @@ class Graphics:
         if not only_rules or is_rectangle or (stroked.value and filled.value):
             outline = outlines[0] if len(outlines) == 1 else ()
             self.shapes.append(Shape(box, order, fill=ink if filled.value else None, outline=outline))
+
+
+def _objects(handles: Iterator[Any], matrix: Any, depth: int) -> Iterator[tuple[Any, int, Any]]:
+    """Every object in drawing order, with its kind and the matrix of the groups that it is nested in.
+
+    pypdfium2's `get_objects` builds a Python object for each, which doubles the time that a map takes to read.
+    """
+    for handle in handles:
+        kind = raw.FPDFPageObj_GetType(handle)
+        if kind != raw.FPDF_PAGEOBJ_FORM:
+            yield handle, kind, matrix
+        elif depth:
+            count = raw.FPDFFormObj_CountObjects(handle)
+            inner = (raw.FPDFFormObj_GetObject(handle, at) for at in range(count))
+            yield from _objects(inner, _matrix(handle).multiply(matrix), depth - 1)
 
 
 def _colour(handle: Any, getter: Any = raw.FPDFPageObj_GetFillColor) -> Colour:
@@ -138,13 +154,16 @@ def _around(points: tuple[Point, ...]) -> Box:
     return Box.around(Box(x, y, x, y) for x, y in points)
 
 
-def _matrix(drawn: pdfium.PdfObject | None) -> pdfium.PdfMatrix:
-    """From an object's own coordinates to the page's, through all the groups that it is nested in."""
-    return drawn.get_matrix().multiply(_matrix(drawn.container)) if drawn else pdfium.PdfMatrix()
+def _matrix(handle: Any) -> Any:
+    matrix = raw.FS_MATRIX()
+    raw.FPDFPageObj_GetMatrix(handle, matrix)
+    return pdfium.PdfMatrix.from_raw(matrix)
 
 
-def _bounds(drawn: pdfium.PdfObject, frame: Frame) -> Box:
-    return frame.box(*_matrix(drawn.container).on_rect(*drawn.get_bounds()))
+def _bounds(handle: Any, matrix: Any, frame: Frame) -> Box:
+    edges = c_float(), c_float(), c_float(), c_float()
+    raw.FPDFPageObj_GetBounds(handle, *edges)
+    return frame.box(*matrix.on_rect(*(edge.value for edge in edges)))
 
 
 class Annotations:
