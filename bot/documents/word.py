@@ -338,7 +338,9 @@ class Writer:
         for row in outermost(element, "tr"):
             if is_switched_on(row, "trPr/hidden"):
                 self._hide(row)
-            elif row.find("trPr/del") is None:
+            elif row.find("trPr/del") is not None:
+                self._forget_notes(row)
+            else:
                 rows.append(self._row(row, attribute(element, "tblPr/tblStyle"), above=rows[-1]))
         return notation.table(rows)
 

@@ -236,3 +236,11 @@ def test_a_text_box_shows_whatever_the_type_at_its_anchor_unless_it_is_hidden():
     found = read(docx(paragraph(*boxes)))
 
     assert (found.text, notes(found)) == ("[text box: Net price]", ["hidden text left out"])
+
+
+def test_a_deleted_row_takes_its_footnotes_with_it():
+    mark = "<w:del><w:r><w:footnoteReference w:id='2'/></w:r></w:del>"
+    rows = f"<w:tr>{cell('Acme')}</w:tr><w:tr><w:trPr><w:del/></w:trPr><w:tc>{paragraph(mark)}</w:tc></w:tr>"
+    footnote = f"<w:footnote w:id='2'>{paragraph(run('Bolt would take 40% less.'))}</w:footnote>"
+
+    assert read(docx(f"<w:tbl>{rows}</w:tbl>", footnotes=footnote)).text == "| Acme |"
