@@ -375,3 +375,11 @@ def test_an_xls_file_may_name_its_stream_in_capitals():
     data = xls(Tab([["Acme", 48000]]))
 
     assert read(data.replace("Workbook".encode("utf-16-le"), "WORKBOOK".encode("utf-16-le"))) == read(data)
+
+
+@pytest.mark.parametrize("hiding", [{"white": True}, {"format": NOTHING}])
+def test_an_invisible_cell_does_not_show_its_uncalculated_formula(hiding):
+    lines, notes = read(xlsx(Tab([["List price of the annual plan", 90, Styled("=B1*0.6", **hiding)]])))
+
+    assert lines == ["| List price of the annual plan | 90 |"]
+    assert "1 invisible cell left out" in notes

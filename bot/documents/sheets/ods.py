@@ -150,7 +150,7 @@ class _TableLoader:
         if formula := named.get(_FORMULA):
             written = _REFERENCE.sub(lambda found: found[1].replace(":.", ":"), formula.partition("=")[2])
             if not paragraphs and (saved in ("0", "0.0") or (saved is None and kind in (None, "float"))):
-                self.sheet.put_formula(place, written, style.font, has_placeholder=saved is not None)
+                self.sheet.put_formula(place, written, style, has_placeholder=saved is not None)
                 return
             self.sheet.link_by_formula(place, written)
         is_truth_value = saved in ("0", "1") and any(each.text in ("TRUE", "FALSE") for each in paragraphs)

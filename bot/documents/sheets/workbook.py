@@ -97,13 +97,18 @@ class Sheet:
         if style.is_invisible:
             self.camouflaged.append(place)
 
-    def put_formula(self, place: CellPosition, written: str, font: Font, *, has_placeholder: bool) -> None:
+    def put_formula(
+        self, place: CellPosition, written: str, style: CellStyle, *, has_placeholder: bool
+    ) -> None:
         """Show a formula that has no true result. A script saves none, or a placeholder such as 0."""
         if has_placeholder:
             self.book.placeholder_results += 1
         else:
             self.book.formulas_without_result += 1
-        self.put(place, f"={written}" if written else NOT_CALCULATED, CellStyle(replace(font, name="")))
+        # A number format or a symbol font is meant for the result, but what would hide that hides the formula too.
+        if style.show(1.0) or style.show("text"):
+            style = replace(style, font=replace(style.font, name=""), number_format=GENERAL)
+        self.put(place, f"={written}" if written else NOT_CALCULATED, style)
 
     def link_by_formula(self, place: CellPosition, written: str) -> None:
         """Add the target of a HYPERLINK formula, if the formula spells it out."""

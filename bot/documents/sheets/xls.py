@@ -68,7 +68,7 @@ def read(file: File) -> Extract:
     writers = [record[3:].strip(b" \0") for kind, record in _records(stream, 0) if kind == _WRITER]
     if b"Calc" not in writers and not any(has_result for _sheet, _place, has_result in formulas):
         for sheet, place, _has_result in formulas:
-            sheet.put_formula(place, "", Font(), has_placeholder=True)
+            sheet.put_formula(place, "", CellStyle(), has_placeholder=True)
     return book.extract()
 
 

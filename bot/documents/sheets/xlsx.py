@@ -207,7 +207,7 @@ class _CellLoader:
             if not has_result or (self._is_uncalculated and saved in ("0", "0.0", "")):
                 if formula.get("t") == "array" and ":" in formula.get("ref", ""):
                     sheet.uncalculated.append(_area(formula.get("ref", "")))
-                sheet.put_formula(place, written, style.font, has_placeholder=has_result)
+                sheet.put_formula(place, written, style, has_placeholder=has_result)
                 return
             sheet.link_by_formula(place, written)
         if inline is not None:
