@@ -301,3 +301,13 @@ def test_any_table_is_read_and_its_shorter_form_fits(rows, max_bytes):
     shortened = found.shortener.shorten(found.text, max_bytes)
 
     assert shortened is None or len(shortened.text.encode()) <= max_bytes
+
+
+@pytest.mark.parametrize("page_rows", [20, 50, 500])
+def test_a_header_that_comes_again_on_every_page_is_still_the_header(page_rows):
+    pages = [[HEADER, *TIMINGS[start : start + page_rows]] for start in range(0, ROWS, page_rows)]
+
+    text, _ = shorten(csv(row for page in pages for row in page))
+
+    assert f"Size: 1,000 rows of data in 3 columns; repeated headers not counted: {len(pages) - 1}." in text
+    assert line_on("ms", text) == f"- ms: 1,000 numbers; {FIGURES}"

@@ -115,8 +115,11 @@ class _Profile:
         self._dated = {
             at for at, column in enumerate(columns) if sum(map(_is_period, column)) * 2 > len(column)
         }
+        # A header may come again at each page break, which does not make its words data.
+        header = next((row.cells for row in rows[:MAX_ROWS_ABOVE] if self._names_every_column(row)), None)
+        data = zip_longest(*(row.cells for row in sample if row.cells != header), fillvalue="")
         self._recurring = [
-            {cell for cell, times in Counter(map(_shape, column)).items() if times > 1} for column in columns
+            {cell for cell, times in Counter(map(_shape, column)).items() if times > 1} for column in data
         ]
 
     def is_note(self, row: Row) -> bool:
@@ -140,6 +143,11 @@ class _Profile:
         # Years or dates can head columns of numbers, as in "Region, 2026, 2027".
         cells = set(over_numbers.values())
         return len(cells) > 1 and all(map(_is_period, cells)) and self._dated.isdisjoint(over_numbers)
+
+    def _names_every_column(self, row: Row) -> bool:
+        """Whether it has a different word for each column of a table that holds numbers."""
+        is_full = len(set(row.cells) - {""}) >= max(2, self.usual_filled)
+        return bool(self.numeric) and is_full and _only_labels(row)
 
     def _has_recurring_word(self, row: Row) -> bool:
         pairs = zip(row.cells, self._recurring, strict=False)
