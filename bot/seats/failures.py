@@ -153,7 +153,10 @@ def scrubbed(text: str, secrets: Iterable[str]) -> str:
 
 
 def _secrets(endpoint: Endpoint) -> list[str]:
-    given = [endpoint.api_key, *endpoint.model.params.get("extra_headers", {}).values()]
+    given = [endpoint.api_key]
+    for name, headers in endpoint.model.params.items():
+        if "headers" in name and isinstance(headers, dict):  # LiteLLM takes them under several names.
+            given += headers.values()
     words = (word for each in given if isinstance(each, str) for word in each.split())
     return [word for word in words if len(word) >= MIN_SECRET_CHARS]
 

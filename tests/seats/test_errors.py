@@ -91,6 +91,15 @@ async def test_a_rejected_dashscope_key_points_to_the_other_regions(providers):
     assert failure.cause == Cause.BAD_KEY and "DASHSCOPE_API_BASE" in str(failure.detail)
 
 
+@pytest.mark.parametrize("param", ["extra_headers", "headers"])
+async def test_a_gateways_refusal_is_quoted_without_the_seats_headers(ask, providers, param):
+    providers.script(GPT, Reply(status=403, message="The pass hunter-22 has expired"))
+
+    failure = await ask(GPT, params={param: {"X-Pass": "hunter-22"}})
+
+    assert "The pass … has expired" in str(failure.detail)
+
+
 def test_vertex_names_the_package_that_it_needs(monkeypatch):
     monkeypatch.setattr("bot.seats.models.is_installed", lambda module: False)
 
