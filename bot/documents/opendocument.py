@@ -12,7 +12,7 @@ from bot.documents.notation import Font, Span, TableCell
 from bot.documents.notices import ChangesAccepted
 from bot.documents.opendocument_styles import MAX_LEVELS, Styles
 from bot.documents.package import Package, is_on, number_within, outermost, whole_number
-from bot.documents.sheets.number_formats import NumberFormat, number_format
+from bot.documents.sheets.number_formats import GENERAL, NumberFormat
 
 MAX_REPEATS = 100
 
@@ -247,7 +247,7 @@ def _chart_format(root: Element) -> NumberFormat:
         formats = {styles.number_format(properties(each)) for each in elements}
         if len(formats) == 1 and not (shared := formats.pop()).is_general:
             return shared
-    return number_format("General")
+    return GENERAL
 
 
 def _chart_row(row: Element, numbers: NumberFormat) -> Iterator[str]:
