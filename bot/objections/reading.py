@@ -69,6 +69,12 @@ class _Line:
         return _DECORATION.sub("", self.whole) if len(self.whole) <= MAX_TITLE_CHARS else ""
 
     @property
+    def subject(self) -> str:
+        """Its title, or the label that it opens with."""
+        label = _LABEL.match(self.whole)
+        return self.title if self.rank else label[1] if label else ""
+
+    @property
     def opens_item(self) -> bool:
         return self.is_marked or (self.blocking is not None and not (self.depth and self.is_indented))
 
@@ -180,11 +186,13 @@ class _List:
         return first.is_marked or first.rank is None
 
     def _is_next_subject(self, line: _Line, first: _Line | None) -> bool:
-        """Where each objection has a heading such as "Cost", one such as "Assumptions" is the next of them."""
-        if line.rank in (None, BELOW_HEADINGS) or not words.SUBJECT_LABEL.fullmatch(line.title):
-            return False
-        before = (each for each in (first, self.group) if each and each.rank == line.rank)
-        return any(not (each.is_marked or _is_part_of_list(each.title)) for each in before)
+        """Where each objection opens with its subject, such as "Cost", "Assumptions" is the next of them."""
+        before = (
+            each for each in (first, self.group) if each and each.rank == line.rank and not each.is_marked
+        )
+        return bool(words.SUBJECT_LABEL.fullmatch(line.subject)) and any(
+            each.subject and not _is_part_of_list(each.subject) for each in before
+        )
 
 
 def _is_part_of_list(title: str) -> bool:

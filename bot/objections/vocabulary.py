@@ -20,6 +20,8 @@ _QUALIFIER = rf"""(?: {_NOT_BLOCKING} | {_BLOCKING} | {_LESSER} | my | our | the
     | summary\sof | two | three | four | five | \d | meine | neue | weitere | mes | mis | minhas | nouvelles | nuevas
     | principa(?:les|is) | мои | основные | 主要 | 主な | 주요 )"""
 _NONE = r"(?:I\s(?:have|see)\s|there\sare\s)?(?:none|nothing|no|keine?|aucune?|ninguna?|nenhuma?|nessuna|geen|нет)"
+_POSITION = r"""(?:\w+\s)? (?: verdict | recommendation | answer | choice | conclusion | mind | view | opinion | position
+    | assessment | stance | vote | judge?ment | thinking | advice )\b"""
 _SIGNS = r"[\s*_`\p{So}\ufe0f]*+"  # Emphasis and emoji.
 _SEVERITY = rf"(?: (?P<no>{_NOT_BLOCKING}) | {_BLOCKING} ) (?:\s{_POINTS})? (?:\s\#?\d{{1,2}})?"
 _NUMBERS = r"(?:objections?\s(?:no\.\s?)?|(?=\#|\d+[:：]))(?P<numbers>\#?\d{1,5}(?:(?:,\s?|,?\s(?:and|&)\s)\#?\d{1,5})*+)"
@@ -53,12 +55,12 @@ REPORTING_TITLE = _pattern(
 )
 # What follows the list in an answer.
 WHAT_WOULD_CHANGE = _pattern(
-    r"""
-    (?:what|this|evidence|things)\b.{0,30}\bchange\s(?:my\b|(?:the|this)\s(?:verdict|recommendation|answer)|this\W*$)
-  | I(?:\swould|['’]d)\s
-        (?! change\s(?:the|its|their|your|how)\s (?!(?:\w+\s)?(?:verdict|recommendation|answer|choice|conclusion)) )
-        (?:change|switch|reconsider)\b(?:\smy\b|.*\b(?:if|when|once)\b|\W*$)
-  | my\sverdict\s(?:would|changes) | was\s.{0,30}ändern | ce\squi\s.{0,20}chang | (?:lo\s|o\s)?qu[eé]\s.{0,20}(?:cambia|muda)
+    rf"""
+    (?:what|this|evidence|things)\b.{{0,30}}\bchange\s(?:(?:my|the|this)\s{_POSITION}|this\W*$)
+  | I(?:\swould|['’]d)\s (?! change\s(?:my|the|its|their|your|how)\s(?!{_POSITION}) )
+        (?:change|switch|reconsider)\b(?:\smy\s{_POSITION}|.*\b(?:if|when|once)\b|\W*$)
+  | my\sverdict\s(?:would|changes) | was\s.{{0,30}}ändern | ce\squi\s.{{0,20}}chang
+  | (?:lo\s|o\s)?qu[eé]\s.{{0,20}}(?:cambia|muda)
     """
 )
 OTHER_LABEL = _pattern(
