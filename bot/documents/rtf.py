@@ -24,6 +24,7 @@ _TOKEN = re.compile(
 _BINARY_AHEAD = re.compile(rb"[^\\}\x00-\x08\x0e-\x1f]*+[\x00-\x08\x0e-\x1f]")
 # A paragraph, a cell, or a group other than those that `_escape_utf8` writes.
 _MORE_CONTENT = re.compile(rb"\\(?:pard?|cell)(?![a-z])|\{\\(?!uc0 )")
+_SAME_LINE_GOES_ON = re.compile(rb" *[\w\\{.,;:]")
 
 _CHARACTERS = {
     "tab": "\t", "line": "\n", "~": "\xa0", "_": "-", "emdash": "—", "endash": "–", "bullet": "•", "emspace": " ",
@@ -123,7 +124,7 @@ def parse(data: bytes) -> Group:
             items.append(Control(match["symbol"].decode("latin-1")))
         else:
             items.append(match["symbol"] or match["text"])
-    if not end or _MORE_CONTENT.search(data, end):
+    if not end or _SAME_LINE_GOES_ON.match(data, end) or _MORE_CONTENT.search(data, end):
         raise ValueError("The file is cut short.")
     return Group(root[:length])
 

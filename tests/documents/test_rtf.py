@@ -60,7 +60,14 @@ def test_what_is_hidden_deleted_or_drawn_is_left_out_and_noted():
 
 
 @pytest.mark.parametrize(
-    "start", ["The first half ", r"One}\par brace too many ", r"One}{\b brace} too many "]
+    "start",
+    [
+        "The first half ",
+        r"One}\par brace too many ",
+        r"One}{\b brace} too many ",
+        "One} brace too many ",
+        r"One}\b brace too many ",
+    ],
 )
 def test_a_file_that_is_cut_short_is_refused_rather_than_read_in_part(start):
     with pytest.raises(Unreadable, match="damaged"):
@@ -87,4 +94,4 @@ def test_what_follows_the_document_is_ignored(junk):
 
 @pytest.mark.parametrize("gap", ["", "\r\n" * 50])
 def test_a_brace_too_many_loses_no_text(gap):
-    assert read(rtf(rf"Offer\par}}{gap}{{\b Terms}}") + b"junk").text == "Offer\n\nTerms"
+    assert read(rtf(rf"Offer\par}}{gap}{{\b Terms}}") + b"\r\njunk").text == "Offer\n\nTerms"
