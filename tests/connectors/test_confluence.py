@@ -1,7 +1,9 @@
 """Confluence Cloud and Data Center."""
 
+import httpx
 import pytest
 
+from bot.sources.connectors.confluence import page_address
 from tests.support.services.confluence import CLOUD_TOKEN, DATA_CENTER_TOKEN, SITE, Comment, Page
 
 BODY = """<p>Notice is <span style="text-decoration: line-through;">90</span> 30&nbsp;days for 10<sup>6</sup> jobs,
@@ -165,3 +167,7 @@ async def test_a_link_with_no_connector_says_which_would_read_it(bot):
     assert 'kind = "confluence"' in await bot().refusal(
         "https://wiki.acme.example/pages/viewpage.action?pageId=1"
     )
+
+
+def test_a_number_too_long_to_be_an_id_names_no_page():
+    assert page_address(httpx.URL(f"{SITE}/pages/viewpage.action?pageId={'9' * 5000}")) is None

@@ -20,6 +20,7 @@ from bot.sources.connectors.client import ApiClient, Json, Refused, look_up, nam
 from bot.sources.models import Evidence
 from bot.sources.notices import ListCut, ReadDifferently
 
+_ID = re.compile(r"[0-9]{1,20}")
 _BY_ID = re.compile(
     r"/spaces/[^/]+/(?P<kind>pages|blog)/(?:edit(?:-v2)?/|\d{4}/\d\d/\d\d/)?(?P<id>\d+)(?:/|$)", re.A
 )
@@ -84,8 +85,8 @@ class Page:
 
 
 def page_address(url: httpx.URL) -> PageAddress | None:
-    if (page_id := url.params.get("pageId") or url.params.get("homepageId", "")).isdecimal():
-        return PageAddress(str(int(page_id)))
+    if found := _ID.fullmatch(url.params.get("pageId") or url.params.get("homepageId", "")):
+        return PageAddress(str(int(found[0])))
     if found := _BY_ID.search(url.path):
         return PageAddress(found["id"], is_blog=found["kind"] == "blog")
     if found := _TINY.search(url.path):
